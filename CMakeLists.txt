@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.25)
+project(cotan VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+find_program(LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22 llvm-config REQUIRED)
+execute_process(COMMAND ${LLVM_CONFIG} --includedir OUTPUT_VARIABLE LLVM_INCLUDE OUTPUT_STRIP_TRAILING_WHITESPACE)
+execute_process(COMMAND ${LLVM_CONFIG} --link-shared --libfiles OUTPUT_VARIABLE LLVM_LIBRARY
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+
+# The interpreter is the specification, so the C++ compiler must not contract a * b + c.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+
+file(GLOB_RECURSE COTAN_SOURCES CONFIGURE_DEPENDS src/*.cpp)
+add_library(cotan ${COTAN_SOURCES})
+add_library(cotan::cotan ALIAS cotan)
+target_include_directories(cotan PUBLIC include PRIVATE src)
+target_include_directories(cotan SYSTEM PRIVATE ${LLVM_INCLUDE})
+target_link_libraries(cotan PRIVATE fmt::fmt Threads::Threads ${LLVM_LIBRARY})
+target_compile_features(cotan PUBLIC cxx_std_20)
+
+# A project that adds this one as a subdirectory gets the library alone.
+option(COTAN_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL OR COTAN_BUILD_TESTS)
+  add_subdirectory(tools)
+endif()
+if(COTAN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+    add_subdirectory(bench)
+  endif()
+endif()

@@ -1,0 +1,30 @@
+# Each folder here but `support` becomes one executable, test_FOLDER.
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+
+add_library(test_dependencies INTERFACE)
+target_include_directories(test_dependencies INTERFACE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_dependencies INTERFACE cotan fmt::fmt GTest::gmock GTest::gtest_main rapidcheck
+                                                  ${MPFR_LIBRARY})
+
+file(GLOB_RECURSE SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.cpp)
+if(SUPPORT_SOURCES)
+  add_library(test_support ${SUPPORT_SOURCES})
+  target_link_libraries(test_support PUBLIC test_dependencies)
+else()
+  add_library(test_support ALIAS test_dependencies)
+endif()
+
+file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER TEST_SOURCES EXCLUDE REGEX "^support/")
+foreach(source IN LISTS TEST_SOURCES)
+  string(REGEX MATCH "^[^/]+" folder ${source})
+  if(NOT TARGET test_${folder})
+    add_executable(test_${folder})
+    target_link_libraries(test_${folder} PRIVATE test_support)
+    set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    add_test(NAME ${folder} COMMAND test_${folder})
+  endif()
+  target_sources(test_${folder} PRIVATE ${source})
+endforeach()
