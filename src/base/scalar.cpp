@@ -1,0 +1,29 @@
+#include "base/scalar.h"
+
+#include "base/element.h"
+
+namespace cotan {
+namespace {
+
+template <class From>
+Scalar converted_to(DType dtype, From value) {
+  return dispatch(dtype, [&]<class T>(T) { return scalar_of(dtype, convert_element<T>(value)); });
+}
+
+template <class To>
+To converted_from(Scalar scalar) {
+  return dispatch(scalar.dtype, [&]<class T>(T) { return convert_element<To>(element_of<T>(scalar)); });
+}
+
+}  // namespace
+
+Scalar Scalar::from_double(DType dtype, double value) { return converted_to(dtype, value); }
+Scalar Scalar::from_int(DType dtype, int64_t value) { return converted_to(dtype, value); }
+double Scalar::to_double() const { return converted_from<double>(*this); }
+int64_t Scalar::to_int() const { return converted_from<int64_t>(*this); }
+
+std::string to_string(const Scalar& scalar) {
+  return dispatch(scalar.dtype, [&]<class T>(T) { return fmt::format("{}", element_of<T>(scalar)); });
+}
+
+}  // namespace cotan

@@ -1,0 +1,134 @@
+#include "transform/split.h"
+
+#include <ranges>
+
+#include "graph/walk.h"
+#include "ops/dynamic_slice.h"
+#include "ops/elementwise.h"
+#include "ops/gather.h"
+#include "ops/source.h"
+#include "ops/view.h"
+
+namespace cotan::ir {
+namespace {
+
+template <class... Ops>
+bool is_one_of(const Op& op) {
+  return (... || (op.as<Ops>() != nullptr));
+}
+
+/// Whether the op's result takes more room than what it is made from, and no work.
+bool expands(const Op& op) { return is_one_of<Source, Broadcast>(op); }
+
+/// Whether running the op again costs about what storing and loading its result would.
+bool is_cheap(const Op& op) {
+  if (const auto* elementwise = op.as<Elementwise>()) {
+    return !contains(std::array{Opcode::divide, Opcode::remainder, Opcode::sqrt}, elementwise->opcode);
+  }
+  return expands(op) || is_one_of<Reshape, Transpose, Slice, Gather, DynamicSlice>(op);
+}
+
+void mark(Mask& mask, const std::vector<ValueId>& ids) {
+  for (const ValueId id : ids) mask[id] = true;
+}
+
+bool any_marked(const Mask& mask, const std::vector<ValueId>& ids) {
+  return std::ranges::any_of(ids, [&](ValueId id) { return mask[id]; });
+}
+
+bool all_marked(const Mask& mask, const std::vector<ValueId>& ids) {
+  return std::ranges::all_of(ids, [&](ValueId id) { return mask[id]; });
+}
+
+/// What the unknown side runs, and the known values that it is handed.
+struct Share {
+  std::vector<Node> nodes;
+  std::vector<ValueId> residuals;
+};
+
+/// Works back from `outputs` through the nodes whose results are all `computed` on the unknown side.
+Share unknown_share(const Graph& graph, const std::vector<ValueId>& outputs, const Mask& computed) {
+  Share share;
+  Mask needed(graph.types.size());
+  mark(needed, outputs);
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    if (!any_marked(needed, node.results) || !all_marked(computed, node.results)) continue;
+    share.nodes.push_back(node);
+    mark(needed, node.operands);
+  }
+  std::ranges::reverse(share.nodes);
+  for (ValueId id = 0; id < std::ssize(needed); ++id) {
+    if (needed[id] && !computed[id]) share.residuals.push_back(id);
+  }
+  return share;
+}
+
+/// Marks as `computed` what cheap ops make of the `available` values alone.
+void mark_recomputable(Mask& computed, const Graph& graph, const std::vector<ValueId>& available) {
+  Mask at_hand(graph.types.size());
+  mark(at_hand, available);
+  for (const Node& node : graph.nodes) {
+    if (!all_marked(at_hand, node.operands) || !is_cheap(*node.op)) continue;
+    mark(at_hand, node.results);
+    mark(computed, node.results);
+  }
+}
+
+}  // namespace
+
+Mask dependent_values(const Graph& graph, const Mask& inputs) {
+  Mask dependent(graph.types.size());
+  assign(dependent, graph.inputs, inputs);
+  for (const Node& node : graph.nodes) {
+    if (any_marked(dependent, node.operands)) mark(dependent, node.results);
+  }
+  return dependent;
+}
+
+Mask dependent_outputs(const Graph& graph, const Mask& inputs) {
+  return picked(dependent_values(graph, inputs), graph.outputs);
+}
+
+Graph separate_loops(const Graph& graph, const Mask& unknown_inputs) {
+  Builder builder;
+  const std::vector<Staged> inputs = mapped(range(0, graph.inputs.size()), [&](int i) {
+    return Staged{builder.input(graph.types[graph.inputs[i]]), unknown_inputs[i]};
+  });
+  const auto value_of = [](Staged staged) { return staged.value; };
+  const auto outputs = walk(graph, inputs, [&](const Node& node, const std::vector<Staged>& operands) {
+    const bool unknown = std::ranges::any_of(operands, &Staged::unknown);
+    if (unknown) {
+      if (std::vector<Staged> results = node.op->separate(operands); !results.empty()) return results;
+    }
+    return mapped(builder.add(node.op, mapped(operands, value_of)),
+                  [&](Value result) { return Staged{result, unknown}; });
+  });
+  return builder.finish(mapped(outputs, value_of));
+}
+
+Split split(const Graph& graph, const Mask& unknown_inputs, const Mask& unknown_outputs,
+            const std::optional<Mask>& free_inputs) {
+  Mask computed = dependent_values(graph, unknown_inputs);
+  const std::vector<ValueId> known_results = filtered(graph.outputs, unknown_outputs, false);
+  const std::vector<ValueId> unknown_results = filtered(graph.outputs, unknown_outputs);
+  ensure(!any_marked(computed, known_results), "a known output depends on an unknown input");
+
+  for (const Node& node : graph.nodes) {
+    if (expands(*node.op)) mark(computed, node.results);
+  }
+  Share share = unknown_share(graph, unknown_results, computed);
+  if (free_inputs) {
+    const Mask known_and_free = filtered(*free_inputs, unknown_inputs, false);
+    const std::vector<ValueId> free = filtered(filtered(graph.inputs, unknown_inputs, false), known_and_free);
+    mark_recomputable(computed, graph, joined(free, share.residuals));
+    share = unknown_share(graph, unknown_results, computed);
+  }
+
+  return {.known = remove_dead_nodes({graph.types, filtered(graph.inputs, unknown_inputs, false), graph.nodes,
+                                      joined(known_results, share.residuals)}),
+          .unknown = remove_dead_nodes({graph.types, joined(share.residuals, filtered(graph.inputs, unknown_inputs)),
+                                        std::move(share.nodes), unknown_results}),
+          .residuals = static_cast<int>(share.residuals.size())};
+}
+
+}  // namespace cotan::ir

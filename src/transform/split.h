@@ -1,0 +1,30 @@
+// Partial evaluation: dividing a graph into what known inputs determine and the rest.
+#pragma once
+
+#include "graph/rules.h"
+
+namespace cotan::ir {
+
+struct Split {
+  Graph known;    ///< (known inputs...) -> (known outputs..., residuals...)
+  Graph unknown;  ///< (residuals..., unknown inputs...) -> (unknown outputs...)
+  int residuals = 0;
+};
+
+/// By ValueId, whether a chain of nodes leads to the value from one of `inputs`.
+Mask dependent_values(const Graph& graph, const Mask& inputs);
+/// The same for each output.
+Mask dependent_outputs(const Graph& graph, const Mask& inputs);
+
+/// The same function, with each loop that mixes known and unknown work divided in two.
+Graph separate_loops(const Graph& graph, const Mask& unknown_inputs);
+
+/// Gives each node to one side. `unknown_outputs` includes all the dependent outputs. A constant, iota or broadcast
+/// is never a residual: the unknown side repeats it.
+///
+/// Where residuals are costly, `free_inputs` marks the known inputs that are not. The unknown side then also repeats
+/// the cheap ops that need only those inputs and other residuals.
+Split split(const Graph& graph, const Mask& unknown_inputs, const Mask& unknown_outputs,
+            const std::optional<Mask>& free_inputs = std::nullopt);
+
+}  // namespace cotan::ir
