@@ -1,0 +1,62 @@
+#include "support/graphs.h"
+
+#include "base/lists.h"
+#include "control/scan.h"
+#include "interpret/interpret.h"
+#include "ops/ops.h"
+#include "transform/vjp.h"
+
+namespace cotan::test {
+
+using namespace ir;
+
+Values scan(int64_t length, const Values& constants, const Values& carries, const Values& xs, const GraphFunction& body,
+            bool reverse) {
+  const Types slices = mapped(xs, [](Value x) { return Type{x.dtype(), sublist(x.shape(), 1)}; });
+  auto region = std::make_shared<Graph>(trace(joined(ir::types_of(joined(constants, carries)), slices), body));
+  const Values operands = joined(constants, carries, xs);
+  return operands[0].builder->add(
+      make_scan(region, length, static_cast<int>(constants.size()), static_cast<int>(carries.size()), reverse),
+      operands);
+}
+
+Mask floats(const Graph& graph, const std::vector<ValueId>& values) {
+  return mapped(values, [&](ValueId id) { return is_float(graph.types[id].dtype); });
+}
+
+Graph gradient(const Graph& graph, const Mask& wrt) {
+  const Mask of = floats(graph, graph.outputs);
+  Builder builder;
+  const Values inputs = builder.inputs(ir::types_of(graph, graph.inputs));
+  const Values ones = mapped(ir::types_of(graph, filtered(graph.outputs, of)),
+                             [&](const Type& type) { return full(builder, type, Scalar::from_int(type.dtype, 1)); });
+  Graph result = builder.finish(sublist(builder.inline_graph(vjp(graph, wrt, of), joined(inputs, ones)), of.size()));
+  verify(result);
+  return result;
+}
+
+std::vector<const Node*> find_nodes(const Graph& graph, std::string_view name) {
+  std::vector<const Node*> found;
+  for (const Node& node : graph.nodes) {
+    if (node.op->name() == name) found.push_back(&node);
+    for (const GraphPtr& region : node.op->regions()) found = joined(found, find_nodes(*region, name));
+  }
+  return found;
+}
+
+Tensors loop_over_lanes(const Graph& graph, const Mask& batched, int64_t size, const Tensors& inputs) {
+  const Tensors outputs = mapped(ir::types_of(graph, graph.outputs), [&](const Type& type) {
+    return Tensor::allocate({type.dtype, prepended(size, type.shape)});
+  });
+  for (int64_t lane = 0; lane < size; ++lane) {
+    const auto lane_of = [&](const Tensor& x) {
+      return x.view(sublist(x.type.shape, 1), sublist(x.strides, 1), lane * x.strides[0]);
+    };
+    const Tensors results = interpret(
+        graph, mapped(range(0, inputs.size()), [&](int i) { return batched[i] ? lane_of(inputs[i]) : inputs[i]; }));
+    for (std::size_t i = 0; i < results.size(); ++i) copy_elements(results[i], lane_of(outputs[i]));
+  }
+  return outputs;
+}
+
+}  // namespace cotan::test

@@ -1,0 +1,24 @@
+// Building, differentiating and inspecting graphs in tests.
+#pragma once
+
+#include "support/tensors.h"
+
+namespace cotan::test {
+
+/// A scan exactly as written, with none of the tidying that the transforms do.
+/// `body` maps (constants..., carries..., slices...) to (carries..., ys...).
+ir::Values scan(int64_t length, const ir::Values& constants, const ir::Values& carries, const ir::Values& xs,
+                const GraphFunction& body, bool reverse = false);
+
+/// Which of `values` are floats.
+ir::Mask floats(const ir::Graph& graph, const std::vector<ir::ValueId>& values);
+/// The gradient of the sum of every element of the float outputs, for each input in `wrt`.
+ir::Graph gradient(const ir::Graph& graph, const ir::Mask& wrt);
+
+/// The nodes whose op has this name, those in regions too. They point into `graph`.
+std::vector<const ir::Node*> find_nodes(const ir::Graph& graph, std::string_view name);
+
+/// What `vmap(graph, batched, size)` must give, by interpreting one lane at a time.
+ir::Tensors loop_over_lanes(const ir::Graph& graph, const ir::Mask& batched, int64_t size, const ir::Tensors& inputs);
+
+}  // namespace cotan::test
