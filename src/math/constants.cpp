@@ -1,0 +1,75 @@
+// Written by derive_constants.py. Do not edit.
+#include "math/constants.h"
+
+namespace cotan::ir::math {
+
+const Constants& f32_constants() {
+  static const Constants constants{
+      .ln2 = {0x1.62e4300000000p-1, -0x1.05c6100000000p-29},
+      .half_pi = {0x1.921fb60000000p+0, -0x1.777a5c0000000p-25, -0x1.ee59da0000000p-50},
+      .two_thirds = {0x1.5555560000000p-1, -0x1.5555560000000p-26},
+      .erf_saturation = 4,
+      // Relative error 2^-28.2
+      .exp = {0x1.fffffc0000000p-2, 0x1.5554940000000p-3, 0x1.5558be0000000p-5, 0x1.12385a0000000p-7,
+              0x1.6a3d1c0000000p-10},
+      // Relative error 2^-30.2
+      .log = {0x1.55557a0000000p-1, 0x1.995ed40000000p-2, 0x1.31e0d80000000p-2},
+      // Relative error 2^-36.8
+      .log_tail = {0x1.999a000000000p-2, 0x1.24527c0000000p-2, 0x1.dfa2040000000p-3},
+      // Relative error 2^-27.8
+      .sin = {-0x1.5555440000000p-3, 0x1.1106b80000000p-7, -0x1.9914b80000000p-13},
+      // Relative error 2^-32.6
+      .cos = {-0x1.0000000000000p-1, 0x1.5555480000000p-5, -0x1.6c0af40000000p-10, 0x1.9991160000000p-16},
+      // Relative error 2^-29.4
+      .erf_near = {0x1.06eba80000000p-3, -0x1.81273e0000000p-2, 0x1.ce2ce60000000p-4, -0x1.b7f71a0000000p-6,
+                   0x1.53f2240000000p-8, -0x1.a3515e0000000p-11, 0x1.4771fc0000000p-14},
+      // Relative error 2^-26.9
+      .erf_far = {-0x1.d97fc00000000p+0, -0x1.51c98a0000000p+1, -0x1.afb38a0000000p-1, -0x1.5253b80000000p-5,
+                  0x1.38d41a0000000p-7, -0x1.9d92380000000p-10, 0x1.03d3a00000000p-13},
+  };
+  return constants;
+}
+
+const Constants& f64_constants() {
+  static const Constants constants{
+      .ln2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56},
+      .half_pi = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110},
+      .two_thirds = {0x1.5555555555555p-1, 0x1.5555555555555p-55},
+      .erf_saturation = 6,
+      // Relative error 2^-57.9
+      .exp = {0x1.000000000000ap-1, 0x1.555555555550cp-3, 0x1.555555555079dp-5, 0x1.111111112474bp-7,
+              0x1.6c16c1843a6e4p-10, 0x1.a01a0138140a6p-13, 0x1.a0199a067e093p-16, 0x1.71df0c7f1f38bp-19,
+              0x1.28ad66f432367p-22, 0x1.ada0598c1eb13p-26},
+      // Relative error 2^-59.5
+      .log = {0x1.5555555555592p-1, 0x1.999999997ff05p-2, 0x1.24924941e3269p-2, 0x1.c71c521269973p-3,
+              0x1.74663d63653e4p-3, 0x1.39a1db64c215bp-3, 0x1.2f044e011f1dcp-3},
+      // Relative error 2^-66.3
+      .log_tail = {0x1.9999999999b30p-2, 0x1.2492492457d6fp-2, 0x1.c71c722d646fap-3, 0x1.745ce9e40a5d2p-3,
+                   0x1.3b1eebecea9efp-3, 0x1.0f7fec25d1476p-3, 0x1.0e42965f70503p-3},
+      // Relative error 2^-57.9
+      .sin = {-0x1.5555555555548p-3, 0x1.111111110f730p-7, -0x1.a01a019be9217p-13, 0x1.71de355533353p-19,
+              -0x1.ae5e4b95f772ep-26, 0x1.5d8b5f31f572cp-33},
+      // Relative error 2^-63.9
+      .cos = {-0x1.0000000000000p-1, 0x1.555555555554bp-5, -0x1.6c16c16c15011p-10, 0x1.a01a019c8e7b9p-16,
+              -0x1.27e4f7f0f0dc2p-22, 0x1.1ee9db4d4bd4bp-29, -0x1.8fa6385db307ap-37},
+      // Relative error 2^-56.0
+      .erf_near = {0x1.06eba8214db68p-3, -0x1.812746b03799dp-2, 0x1.ce2f21a03f8b8p-4, -0x1.b82ce311a972cp-6,
+                   0x1.565bcceed7944p-8, -0x1.c02daeb658b5cp-11, 0x1.f9a2969bc2745p-14, -0x1.f4c82cdfae97ap-17,
+                   0x1.b96b3acdcb4aep-20, -0x1.5b8b89ac09957p-23, 0x1.d3d60889a41ffp-27, -0x1.a2229cbf8adfbp-31},
+      // Relative error 2^-56.4
+      .erf_far = {-0x1.d97fbf27aa2a1p+0, -0x1.51c9b0006c21ep+1, -0x1.afabc11a2b3bdp-1, -0x1.5477f0991c66fp-5,
+                  0x1.48c9d35e39488p-7, -0x1.033f56353939ap-9, 0x1.f1af32acebcf4p-13, 0x1.b94804e119040p-16,
+                  -0x1.c888d87887c8ep-16, 0x1.45240de7f2364p-17, -0x1.20cd123599c3ap-19, 0x1.d8d16efbff435p-23,
+                  0x1.a7f46e8649739p-25, -0x1.00cc691adecb2p-25, 0x1.02e9dd3991946p-27, -0x1.38699575b07b6p-30,
+                  0x1.b492d8915ccf3p-34, -0x1.10eded67c8e82p-38},
+  };
+  return constants;
+}
+
+const std::array<uint64_t, 19> kTwoOverPiBits = {
+    0x0000a2f9836e4e44, 0x1529fc2757d1f534, 0xddc0db6295993c43, 0x9041fe5163abdebb, 0xc561b7246e3a424d,
+    0xd2e006492eea09d1, 0x921cfe1deb1cb129, 0xa73ee88235f52ebb, 0x4484e99c7026b45f, 0x7e413991d6398353,
+    0x39f49c845f8bbdf9, 0x283b1ff897ffde05, 0x980fef2f118b5a0a, 0x6d1f6d367ecf27cb, 0x09b74f463f669e5f,
+    0xea2d7527bac7ebe5, 0xf17b3d0739f78a52, 0x92ea6bfb5fb11f8d, 0x5d0856033046fc7b};
+
+}  // namespace cotan::ir::math

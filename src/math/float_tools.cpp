@@ -1,0 +1,47 @@
+#include "math/float_tools.h"
+
+#include "base/check.h"
+
+namespace cotan::ir::math {
+
+Format format_of(Value x) {
+  if (x.dtype() == f32) {
+    return {.dtype = f32, .bits = u32, .width = 32, .fraction_bits = 23, .bias = 127, .constants = &f32_constants()};
+  }
+  ensure(x.dtype() == f64, "the elementary functions take f32 or f64");
+  return {.dtype = f64, .bits = u64, .width = 64, .fraction_bits = 52, .bias = 1023, .constants = &f64_constants()};
+}
+
+Value to_bits(Value x) { return bitcast(x, format_of(x).bits); }
+
+Value flip_sign(Value x, Value bits) {
+  const Value sign = bits & format_of(x).sign_mask();
+  return bitcast(to_bits(x) ^ sign, x.dtype());
+}
+
+Value at_least(Value x, double low) { return select(less(x, low), low, x); }
+
+Value at_most(Value x, double high) { return select(less(high, x), high, x); }
+
+Value polynomial(Value x, const Coefficients& coefficients) {
+  Value sum = full_like(x, coefficients.back());
+  for (auto next = coefficients.rbegin() + 1; next != coefficients.rend(); ++next) sum = fma(sum, x, *next);
+  return sum;
+}
+
+Wide exact_sum(Value a, Value b) {
+  const Value sum = a + b;
+  return {sum, b - (sum - a)};
+}
+
+Wide exact_product(Value a, Operand b) {
+  const Value product = a * b;
+  return {product, fma(a, b, -product)};
+}
+
+Wide wide_product(const Wide& a, double high, double low) {
+  const Wide product = exact_product(a.high, high);
+  return {product.high, fma(a.low, high, fma(a.high, low, product.low))};
+}
+
+}  // namespace cotan::ir::math

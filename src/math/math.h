@@ -1,0 +1,22 @@
+// The elementary functions on f32 and f64, each written once in primitives. docs/numerics.md gives their accuracy.
+#pragma once
+
+#include "ops/ops.h"
+
+namespace cotan::ir {
+
+Value exp(Value x);
+Value expm1(Value x);
+Value log(Value x);
+Value log1p(Value x);
+Value pow(Value x, Value y);
+
+Value sin(Value x);
+Value cos(Value x);
+
+Value tanh(Value x);
+Value sigmoid(Value x);
+Value softplus(Value x);
+Value erf(Value x);
+
+}  // namespace cotan::ir
