@@ -1,0 +1,17 @@
+// All of Cotan's public API.
+#pragma once
+
+#include <cotan/array.h>
+#include <cotan/control.h>
+#include <cotan/creation.h>
+#include <cotan/dtype.h>
+#include <cotan/elementwise.h>
+#include <cotan/error.h>
+#include <cotan/indexing.h>
+#include <cotan/jit.h>
+#include <cotan/manipulation.h>
+#include <cotan/products.h>
+#include <cotan/program.h>
+#include <cotan/reduction.h>
+#include <cotan/transforms.h>
+#include <cotan/tree.h>

@@ -1,0 +1,29 @@
+// Products of vectors, matrices and tensors.
+#pragma once
+
+#include <cotan/array.h>
+
+namespace cotan {
+
+/// [..., m, k] with [..., k, n] gives [..., m, n]. Leading axes broadcast, and either operand may be a vector [k].
+Array matmul(const Operand& a, const Array& b);
+/// Sums the last axis of `a` with the last but one of `b`, or its only one. Scalars multiply.
+Array dot(const Operand& a, const Array& b);
+/// Sums the last `count` axes of `a` with the first `count` of `b`.
+Array tensordot(const Operand& a, const Array& b, int count = 2);
+/// Sums axis `a_axes[i]` of `a` with axis `b_axes[i]` of `b`.
+Array tensordot(const Operand& a, const Array& b, const std::vector<int>& a_axes, const std::vector<int>& b_axes);
+
+/// Axes of two operands, paired in order.
+struct AxisPairs {
+  std::vector<int> a, b;
+};
+/// The general contraction. The result has the batch axes, then the other kept axes of `a`, then those of `b`.
+Array dot_general(const Operand& a, const Array& b, const AxisPairs& summed, const AxisPairs& batch = {});
+
+/// result[i, j] = a[i] * b[j], on the flattened operands.
+Array outer(const Operand& a, const Array& b);
+/// The cross product of 3-vectors along the last axis. Leading axes broadcast.
+Array cross(const Operand& a, const Array& b);
+
+}  // namespace cotan

@@ -1,0 +1,97 @@
+// Programs, which are traced functions, and executables, which are compiled programs.
+#pragma once
+
+#include <cotan/tree.h>
+
+namespace cotan {
+namespace detail {
+struct ProgramData;
+class ExecutableData;
+}  // namespace detail
+
+/// A function from a flat list of arrays of fixed types to another. It is immutable, and copies are cheap.
+class Program {
+ public:
+  /// Records what `f` does to arrays with the types and strides of `examples`.
+  Program(const detail::FlatFunction& f, const Arrays& examples, Where where = Where::current());
+
+ private:
+  friend struct detail::Access;
+  std::shared_ptr<const detail::ProgramData> data_;
+};
+
+std::string to_string(const Program& program);
+std::ostream& operator<<(std::ostream& stream, const Program& program);
+
+namespace detail {
+
+/// An argument that makes its line known to a function whose other parameters are a pack.
+struct FirstArgument {
+  template <class Tree>
+  FirstArgument(const Tree& tree, Where where = Where::current()) : arrays(leaves(tree)), where(where) {}
+  FirstArgument(std::initializer_list<Array> list, Where where = Where::current()) : arrays(list), where(where) {}
+
+  Arrays arrays;
+  Where where;
+};
+
+}  // namespace detail
+
+/// The program of `f` on arguments like `args`. Its inputs are their leaves, and its outputs are the result's leaves.
+/// Concrete arrays that `f` captures are copied into it.
+template <class F, class... Args>
+Program trace(const F& f, const Args&... args) {
+  const auto arguments = detail::lift(args...);
+  detail::Flattened flat(f, arguments);
+  return {flat.function(), leaves(arguments), Where()};
+}
+
+enum class Numerics : std::uint8_t {
+  Exact,  ///< The interpreter's bits, whatever the backend, processor and thread count.
+};
+
+struct CompileOptions {
+  std::string backend = "cpu";  ///< "cpu" or "interpreter".
+  int threads = 0;              ///< 0: COTAN_NUM_THREADS, else OMP_NUM_THREADS, else the process's CPU affinity.
+  std::string cpu = {};         ///< An LLVM processor name, such as "x86-64-v3" for AVX2. Empty: the host.
+  Numerics numerics = Numerics::Exact;
+};
+
+/// A compiled program. Copies share the code, and any number of threads may call it at once.
+///
+/// Inputs must have the types that were traced. Given other strides, it compiles and keeps a variant for them.
+class Executable {
+ public:
+  /// Runs on the leaves of the arguments, and returns the outputs in new arrays.
+  template <class... Trees>
+  Arrays operator()(const detail::FirstArgument& first, const Trees&... rest) const {
+    return call(leaves(first.arrays, rest...), first.where);
+  }
+  Arrays operator()(Where where = Where::current()) const { return call({}, where); }
+
+  /// Overwrites `outputs`, allocating nothing. They must be writable and row-major, and overlap no other array here.
+  void run(std::span<const Array> inputs, std::span<const Array> outputs, Where where = Where::current()) const;
+  /// Arrays for `run` to write to, with unspecified contents.
+  Arrays allocate_outputs() const;
+
+  /// The stages of compilation, as text. A backend that lacks a stage throws Error.
+  std::string graph() const;
+  std::string plan(Where where = Where::current()) const;
+  std::string loops(Where where = Where::current()) const;
+  std::string llvm(Where where = Where::current()) const;
+  std::string assembly(Where where = Where::current()) const;
+  /// Bytes of workspace that one call needs.
+  std::int64_t arena_bytes() const;
+
+ private:
+  friend Executable compile(const Program& program, const CompileOptions& options, Where where);
+  explicit Executable(std::shared_ptr<const detail::ExecutableData> data) : data_(std::move(data)) {}
+  Arrays call(const Arrays& inputs, Where where) const;
+
+  std::shared_ptr<const detail::ExecutableData> data_;
+};
+
+/// Throws Error, saying why, if the backend is unknown or cannot run here.
+Executable compile(const Program& program, const CompileOptions& options = {}, Where where = Where::current());
+
+}  // namespace cotan

@@ -1,0 +1,92 @@
+// Checking derivatives against central differences along seeded random directions.
+#include <cotan/creation.h>
+#include <cotan/elementwise.h>
+#include <cotan/manipulation.h>
+#include <cotan/reduction.h>
+#include <cotan/transforms.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "array/tracing.h"
+
+namespace cotan::detail {
+namespace {
+
+class Checker {
+ public:
+  explicit Checker(const CheckGradOptions& options) : options_(options) {}
+
+  /// `modes` names the transforms that `f` has been through, the outermost first.
+  void check(const FlatFunction& f, const Arrays& x, int order, const std::string& modes) {
+    if (order <= 0) return;
+    const Arrays direction = random_like(x);
+    const auto [y, forward] = jvp(f, x, direction, Where());
+    const Arrays weights = random_like(y);
+    const FlatFunction pulled_back = [&](const Arrays& at) { return vjp(f, at, Where()).second(weights); };
+    const FlatFunction pushed_forward = [&](const Arrays& at) { return jvp(f, at, direction, Where()).second; };
+
+    const Arrays estimate = central_difference(f, x, direction);
+    for (std::size_t i = 0; i < y.size(); ++i) {
+      if (is_float(y[i].dtype())) compare(forward[i], estimate[i], fmt::format("the jvp{} of result {}", modes, i));
+    }
+    compare(inner_product(pulled_back(x), direction), inner_product(weights, forward), "the vjp" + modes);
+    check(pushed_forward, x, order - 1, " of the jvp" + modes);
+    check(pulled_back, x, order - 1, " of the vjp" + modes);
+  }
+
+ private:
+  /// Zeros stand in for what is not a float.
+  Arrays random_like(const Arrays& arrays) {
+    Arrays result;
+    for (const Array& x : arrays) {
+      std::vector<double> values(x.size());
+      // Not a std:: distribution, whose values differ between standard libraries.
+      if (is_float(x.dtype())) std::ranges::generate(values, [&] { return std::ldexp(random_(), -31) - 1; });
+      result.push_back(reshape(array(values, x.dtype()), x.shape()));
+    }
+    return result;
+  }
+
+  Arrays central_difference(const FlatFunction& f, const Arrays& x, const Arrays& direction) const {
+    const auto at = [&](double step) {
+      const Arrays moved = tree_map([&](const Array& a, const Array& d) { return a + step * d; }, x, direction);
+      const Callback callback;
+      return f(moved);
+    };
+    return tree_map([&](const Array& a, const Array& b) { return (astype(a, f64) - b) / (2 * options_.step); },
+                    at(options_.step), at(-options_.step));
+  }
+
+  static Array inner_product(const Arrays& a, const Arrays& b) {
+    Array total = 0.0;
+    for (std::size_t i = 0; i < a.size(); ++i) total += sum(a[i] * b[i]);
+    return total;
+  }
+
+  void compare(const Array& derivative, const Array& estimate, const std::string& what) const {
+    const std::vector<double> found = derivative.to_vector();
+    const std::vector<double> expected = estimate.to_vector();
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      const double allowed = options_.tolerance * std::max(1.0, std::min(std::abs(found[i]), std::abs(expected[i])));
+      if (std::abs(found[i] - expected[i]) <= allowed) continue;
+      refuse("{} is {} at element {}, but finite differences give {}", what, found[i], i, expected[i]);
+    }
+  }
+
+  CheckGradOptions options_;
+  std::mt19937 random_;
+};
+
+}  // namespace
+
+void check_grad(const FlatFunction& f, const Arrays& primals, const CheckGradOptions& options, Where where) {
+  const Call call("check_grad", where);
+  for (const Array& x : primals) {
+    if (tensor_of(x).type.dtype != f64) refuse("finite differences need f64, not {}", describe(x));
+  }
+  Checker(options).check(f, primals, options.order, "");
+}
+
+}  // namespace cotan::detail

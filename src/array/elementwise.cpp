@@ -1,0 +1,244 @@
+#include <cotan/elementwise.h>
+#include <cotan/manipulation.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "array/axes.h"
+#include "array/division.h"
+#include "array/promotion.h"
+#include "array/tracing.h"
+#include "math/math.h"
+#include "ops/ops.h"
+
+namespace cotan {
+
+using namespace detail;
+using ir::Value;
+
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+/// Up to this C++ integer exponent, a float's power is a few products, which stay within pow's error bound.
+constexpr int64_t kLargestMultipliedPower = 4;
+
+/// The element types that a function takes.
+enum class Domain : std::uint8_t {
+  any,
+  numbers,  ///< All but bool.
+  bits,     ///< Bool and integers.
+  floats,   ///< The others are converted to f64.
+  truth,    ///< All are converted to bool.
+};
+
+DType working_dtype(Domain domain, const Arrays& operands) {
+  const DType dtype = common_dtype(operands);
+  if ((domain == Domain::numbers && dtype == boolean) || (domain == Domain::bits && is_float(dtype))) {
+    refuse("not defined on {}; convert with astype", describe(operands));
+  }
+  if (domain == Domain::truth) return boolean;
+  return domain == Domain::floats ? float_dtype(dtype) : dtype;
+}
+
+Arrays conform(Arrays operands, DType dtype) {
+  broadcast_shape(operands);  // Before the types change, so that an error shows those that the user gave.
+  return broadcast_together(coerce_all(std::move(operands), dtype));
+}
+
+/// Arithmetic on C++ scalars alone is as weak as they are.
+Array weak_like(const Array& result, const Arrays& operands) {
+  return std::ranges::all_of(operands, is_weak) ? weakened(result) : result;
+}
+
+Array unary(std::string_view op, Domain domain, const Operand& x, Value (*f)(Value)) {
+  const Call call(op, x);
+  return weak_like(build(f, coerce(x, working_dtype(domain, {x}))), {x});
+}
+
+Array binary(std::string_view op, Domain domain, const Operand& a, const Array& b, Value (*f)(Value, Value)) {
+  const Call call(op, a);
+  const Arrays operands = conform({a, b}, working_dtype(domain, {a, b}));
+  return weak_like(build(f, operands[0], operands[1]), {a, b});
+}
+
+bool is_bool(Value x) { return x.dtype() == boolean; }
+
+/// For functions that leave bools and integers as they are.
+template <Value (*kFunction)(Value)>
+Value if_float(Value x) {
+  return is_float(x.dtype()) ? kFunction(x) : x;
+}
+
+Value round_to_zero(Value x) { return select(less(x, 0), ceil(x), floor(x)); }
+
+Value sign_of(Value x) {
+  // Zero and NaN are their own signs.
+  const Value unless_positive = select(less(x, 0), -1, if_float<ir::stop_gradient>(x));
+  return select(less(0, x), 1, unless_positive);
+}
+
+Array power_by_squaring(const Array& x, int64_t exponent) {
+  if (exponent == 0) return broadcast_to(astype(1, x.dtype()), x.shape());
+  if (exponent == 1) return x;
+  const Array even = square(power_by_squaring(x, exponent / 2));
+  return exponent % 2 == 0 ? even : even * x;
+}
+
+}  // namespace
+
+Array bitcast(const Operand& x, DType dtype) {
+  const Call call("bitcast", x);
+  return build([&](Value value) { return ir::bitcast(value, dtype); }, x);
+}
+
+Array operator+(const Operand& a, const Operand& b) {
+  return binary("add", Domain::any, a, b, [](Value x, Value y) { return is_bool(x) ? x | y : x + y; });
+}
+Array operator-(const Operand& a, const Operand& b) {
+  return binary("subtract", Domain::numbers, a, b, [](Value x, Value y) { return x - y; });
+}
+Array operator*(const Operand& a, const Operand& b) {
+  return binary("multiply", Domain::any, a, b, [](Value x, Value y) { return is_bool(x) ? x & y : x * y; });
+}
+Array operator/(const Operand& a, const Operand& b) {
+  return binary("divide", Domain::floats, a, b, [](Value x, Value y) { return x / y; });
+}
+Array operator-(const Operand& x) {
+  return unary("negate", Domain::numbers, x, [](Value value) { return -value; });
+}
+
+Array floor_divide(const Operand& a, const Operand& b) {
+  return binary("floor_divide", Domain::numbers, a, b, floored_quotient);
+}
+Array mod(const Operand& a, const Operand& b) { return binary("mod", Domain::numbers, a, b, floored_remainder); }
+Array truncate_divide(const Operand& a, const Operand& b) {
+  return binary("truncate_divide", Domain::numbers, a, b, truncated_quotient);
+}
+Array fmod(const Operand& a, const Operand& b) { return binary("fmod", Domain::numbers, a, b, truncated_remainder); }
+
+Array fma(const Operand& a, const Array& b, const Array& c) {
+  const Call call("fma", a);
+  const Arrays given{a, b, c};
+  const Arrays operands = conform(given, working_dtype(Domain::floats, given));
+  return weak_like(build_from_list(operands, [](auto v) { return ir::fma(v[0], v[1], v[2]); }), given);
+}
+
+Array square(const Operand& x) {
+  const Call call("square", x);
+  return x * x;
+}
+
+Array abs(const Operand& x) { return unary("abs", Domain::numbers, x, ir::abs); }
+Array sign(const Operand& x) { return unary("sign", Domain::numbers, x, sign_of); }
+
+Array maximum(const Operand& a, const Operand& b) {
+  return binary("maximum", Domain::any, a, b, [](Value x, Value y) { return is_bool(x) ? x | y : maximum(x, y); });
+}
+Array minimum(const Operand& a, const Operand& b) {
+  return binary("minimum", Domain::any, a, b, [](Value x, Value y) { return is_bool(x) ? x & y : minimum(x, y); });
+}
+
+Array clip(const Operand& x, const std::optional<Array>& low, const std::optional<Array>& high) {
+  const Call call("clip", x);
+  const Array raised = low ? maximum(x, *low) : Array(x);
+  return high ? minimum(raised, *high) : raised;
+}
+
+Array floor(const Operand& x) { return unary("floor", Domain::any, x, if_float<ir::floor>); }
+Array ceil(const Operand& x) { return unary("ceil", Domain::any, x, if_float<ir::ceil>); }
+Array trunc(const Operand& x) { return unary("trunc", Domain::any, x, if_float<round_to_zero>); }
+Array round(const Operand& x) { return unary("round", Domain::any, x, if_float<ir::rint>); }
+
+Array sqrt(const Operand& x) { return unary("sqrt", Domain::floats, x, ir::sqrt); }
+Array exp(const Operand& x) { return unary("exp", Domain::floats, x, ir::exp); }
+Array expm1(const Operand& x) { return unary("expm1", Domain::floats, x, ir::expm1); }
+Array log(const Operand& x) { return unary("log", Domain::floats, x, ir::log); }
+Array log1p(const Operand& x) { return unary("log1p", Domain::floats, x, ir::log1p); }
+Array sin(const Operand& x) { return unary("sin", Domain::floats, x, ir::sin); }
+Array cos(const Operand& x) { return unary("cos", Domain::floats, x, ir::cos); }
+Array tanh(const Operand& x) { return unary("tanh", Domain::floats, x, ir::tanh); }
+Array erf(const Operand& x) { return unary("erf", Domain::floats, x, ir::erf); }
+Array sigmoid(const Operand& x) { return unary("sigmoid", Domain::floats, x, ir::sigmoid); }
+Array softplus(const Operand& x) { return unary("softplus", Domain::floats, x, ir::softplus); }
+
+Array relu(const Operand& x) {
+  return unary("relu", Domain::numbers, x, [](Value value) { return select(less_equal(value, 0), 0, value); });
+}
+
+Array pow(const Operand& x, const Operand& y) { return binary("pow", Domain::floats, x, y, ir::pow); }
+
+Array detail::integer_power(const Operand& x, int64_t exponent) {
+  const Call call("pow", x);
+  const bool by_products = exponent >= 0 && (is_integer(x.dtype()) || exponent <= kLargestMultipliedPower);
+  return by_products ? power_by_squaring(x, exponent) : pow(x, Array(exponent));
+}
+
+Array operator==(const Operand& a, const Operand& b) {
+  return binary("equal", Domain::any, a, b, [](Value x, Value y) { return equal(x, y); });
+}
+Array operator!=(const Operand& a, const Operand& b) {
+  return binary("not_equal", Domain::any, a, b, [](Value x, Value y) { return not_equal(x, y); });
+}
+Array operator<(const Operand& a, const Operand& b) {
+  return binary("less", Domain::any, a, b, [](Value x, Value y) { return less(x, y); });
+}
+Array operator<=(const Operand& a, const Operand& b) {
+  return binary("less_equal", Domain::any, a, b, [](Value x, Value y) { return less_equal(x, y); });
+}
+Array operator>(const Operand& a, const Operand& b) {
+  return binary("greater", Domain::any, a, b, [](Value x, Value y) { return less(y, x); });
+}
+Array operator>=(const Operand& a, const Operand& b) {
+  return binary("greater_equal", Domain::any, a, b, [](Value x, Value y) { return less_equal(y, x); });
+}
+
+Array isnan(const Operand& x) {
+  return unary("isnan", Domain::any, x, [](Value value) { return not_equal(value, value); });
+}
+Array isinf(const Operand& x) {
+  return unary("isinf", Domain::floats, x, [](Value value) { return equal(abs(value), kInfinity); });
+}
+Array isfinite(const Operand& x) {
+  return unary("isfinite", Domain::floats, x, [](Value value) { return less(abs(value), kInfinity); });
+}
+
+Array logical_and(const Operand& a, const Operand& b) {
+  return binary("logical_and", Domain::truth, a, b, [](Value x, Value y) { return x & y; });
+}
+Array logical_or(const Operand& a, const Operand& b) {
+  return binary("logical_or", Domain::truth, a, b, [](Value x, Value y) { return x | y; });
+}
+Array logical_not(const Operand& x) {
+  return unary("logical_not", Domain::truth, x, [](Value value) { return ~value; });
+}
+
+Array where(const Operand& condition, const Array& a, const Array& b) {
+  const Call call("where", condition);
+  broadcast_shape({condition, a, b});
+  const Arrays branches = promote({a, b});
+  const Arrays operands = broadcast_together({coerce(condition, boolean), branches[0], branches[1]});
+  return weak_like(build_from_list(operands, [](auto v) { return ir::select(v[0], v[1], v[2]); }), {a, b});
+}
+
+Array operator&(const Operand& a, const Operand& b) {
+  return binary("bitwise_and", Domain::bits, a, b, [](Value x, Value y) { return x & y; });
+}
+Array operator|(const Operand& a, const Operand& b) {
+  return binary("bitwise_or", Domain::bits, a, b, [](Value x, Value y) { return x | y; });
+}
+Array operator^(const Operand& a, const Operand& b) {
+  return binary("bitwise_xor", Domain::bits, a, b, [](Value x, Value y) { return x ^ y; });
+}
+Array operator~(const Operand& x) {
+  return unary("invert", Domain::bits, x, [](Value value) { return ~value; });
+}
+Array operator<<(const Operand& a, const Operand& b) {
+  return binary("left_shift", Domain::bits, a, b, [](Value x, Value y) { return x << y; });
+}
+Array operator>>(const Operand& a, const Operand& b) {
+  return binary("right_shift", Domain::bits, a, b, [](Value x, Value y) { return x >> y; });
+}
+
+Array stop_gradient(const Operand& x) { return unary("stop_gradient", Domain::any, x, if_float<ir::stop_gradient>); }
+
+}  // namespace cotan

@@ -1,0 +1,101 @@
+#include <cotan/elementwise.h>
+#include <cotan/manipulation.h>
+#include <cotan/products.h>
+
+#include <algorithm>
+
+#include "array/axes.h"
+#include "array/promotion.h"
+#include "array/tracing.h"
+#include "ops/ops.h"
+
+namespace cotan {
+
+using namespace detail;
+
+namespace {
+
+void require_equal(const Array& a, int a_axis, const Array& b, int b_axis) {
+  if (a.shape(a_axis) == b.shape(b_axis)) return;
+  refuse("cannot contract {} with {}: {} != {}", describe(a), describe(b), a.shape(a_axis), b.shape(b_axis));
+}
+
+AxisPairs checked(const Array& a, const Array& b, const AxisPairs& given) {
+  AxisPairs pairs{axes_of(a, given.a), axes_of(b, given.b)};
+  if (pairs.a.size() != pairs.b.size()) {
+    refuse("cannot pair axes {} of {} with axes {} of {}", to_string(pairs.a), describe(a), to_string(pairs.b),
+           describe(b));
+  }
+  for (std::size_t i = 0; i < pairs.a.size(); ++i) require_equal(a, pairs.a[i], b, pairs.b[i]);
+  return pairs;
+}
+
+Shape leading_extents(const Array& x) { return {x.shape().begin(), x.shape().end() - 2}; }
+
+Array broadcast_matrices(const Array& x, Shape batch) {
+  batch.insert(batch.end(), {x.shape(-2), x.shape(-1)});
+  return broadcast_to(x, batch);
+}
+
+}  // namespace
+
+Array dot_general(const Operand& a, const Array& b, const AxisPairs& summed, const AxisPairs& batch) {
+  const Call call("dot_general", a);
+  const AxisPairs sums = checked(a, b, summed);
+  const AxisPairs lanes = checked(a, b, batch);
+  const Arrays operands = promote({a, b});
+  if (operands[0].dtype() == boolean) refuse("not defined on {}; convert with astype", describe(operands));
+  return build([&](ir::Value x, ir::Value y) { return ir::contract(x, y, lanes.a, lanes.b, sums.a, sums.b); },
+               operands[0], operands[1]);
+}
+
+Array dot(const Operand& a, const Array& b) {
+  const Call call("dot", a);
+  if (a.ndim() == 0 || b.ndim() == 0) return a * b;
+  return dot_general(a, b, {{-1}, {std::max(b.ndim() - 2, 0)}});
+}
+
+Array matmul(const Operand& a, const Array& b) {
+  const Call call("matmul", a);
+  if (a.ndim() == 0 || b.ndim() == 0)
+    refuse("cannot contract {} with {}: use * for a scalar", describe(a), describe(b));
+  if (a.ndim() == 1 || b.ndim() <= 2) return dot(a, b);
+  // A matrix that the whole batch shares stays one matrix, so that its gradient is one contraction.
+  if (a.ndim() == 2) return moveaxis(dot(a, b), 0, -2);
+  require_equal(a, -1, b, -2);
+  const std::optional<Shape> batch = common_shape(leading_extents(a), leading_extents(b));
+  if (!batch) refuse("cannot broadcast the leading axes of {} and {}", describe(a), describe(b));
+  const Axes lanes = axis_range(0, static_cast<int>(batch->size()));
+  return dot_general(broadcast_matrices(a, *batch), broadcast_matrices(b, *batch), {{-1}, {-2}}, {lanes, lanes});
+}
+
+Array tensordot(const Operand& a, const Array& b, int count) {
+  const Call call("tensordot", a);
+  if (count < 0 || count > std::min(a.ndim(), b.ndim())) {
+    refuse("cannot sum over {} axes of {} and {}", count, describe(a), describe(b));
+  }
+  return tensordot(a, b, axis_range(a.ndim() - count, count), axis_range(0, count));
+}
+
+Array tensordot(const Operand& a, const Array& b, const std::vector<int>& a_axes, const std::vector<int>& b_axes) {
+  const Call call("tensordot", a);
+  return dot_general(a, b, {a_axes, b_axes});
+}
+
+Array outer(const Operand& a, const Array& b) {
+  const Call call("outer", a);
+  return expand_dims(ravel(a), 1) * ravel(b);
+}
+
+Array cross(const Operand& a, const Array& b) {
+  const Call call("cross", a);
+  if (a.ndim() == 0 || b.ndim() == 0 || a.shape(-1) != 3 || b.shape(-1) != 3) {
+    refuse("the last axes of {} and {} must have extent 3", describe(a), describe(b));
+  }
+  broadcast_shape({a, b});  // So that an error shows the operands, not their components.
+  const Arrays u = unstack(a, -1);
+  const Arrays v = unstack(b, -1);
+  return stack({u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]}, -1);
+}
+
+}  // namespace cotan

@@ -1,0 +1,86 @@
+#include "array/promotion.h"
+
+#include <cotan/elementwise.h>
+
+#include <array>
+
+#include "array/tracing.h"
+#include "ops/elementwise.h"
+
+namespace cotan {
+namespace {
+
+using namespace detail;
+
+enum class Kind : std::uint8_t { truth, integer, real };
+
+Kind kind_of(DType dtype) {
+  if (dtype == boolean) return Kind::truth;
+  return is_integer(dtype) ? Kind::integer : Kind::real;
+}
+
+DType wider(DType a, DType b) { return size_of(a) >= size_of(b) ? a : b; }
+
+/// The narrowest signed type that holds every value of an unsigned one, or f64 if there is none.
+DType signed_cover(DType dtype) {
+  switch (dtype) {
+    case u8: return i16;
+    case u16: return i32;
+    case u32: return i64;
+    default: return f64;
+  }
+}
+
+Scalar converted(Scalar value, DType dtype) { return ir::evaluate(ir::Opcode::convert, dtype, std::array{value}); }
+
+}  // namespace
+
+DType promote_types(DType a, DType b) {
+  if (kind_of(a) > kind_of(b)) std::swap(a, b);
+  if (a == boolean) return b;
+  if (kind_of(a) != kind_of(b)) return wider(b, size_of(a) <= 2 ? f32 : f64);
+  if (is_unsigned(a) == is_unsigned(b)) return wider(a, b);
+  return is_unsigned(a) ? wider(signed_cover(a), b) : wider(signed_cover(b), a);
+}
+
+Array astype(const Operand& x, DType dtype) {
+  const Call call("astype", x);
+  located([&] { require_supported(dtype); });
+  // Converted here, a C++ scalar enters a graph as one constant of the right type.
+  if (const auto value = scalar_of(x)) return concrete(Tensor::of(converted(*value, dtype)));
+  return build([&](ir::Value value) { return ir::convert(value, dtype); }, x);
+}
+
+namespace detail {
+
+DType common_dtype(std::span<const Array> operands) {
+  DType strong = boolean;
+  DType weak = boolean;
+  for (const Array& x : operands) {
+    DType& so_far = is_weak(x) ? weak : strong;
+    so_far = promote_types(so_far, type_of(x).dtype);
+  }
+  return kind_of(weak) > kind_of(strong) ? weak : strong;
+}
+
+DType float_dtype(DType dtype) { return is_float(dtype) ? dtype : f64; }
+
+Array coerce(const Array& x, DType dtype) {
+  if (type_of(x).dtype == dtype) return x;
+  const auto value = scalar_of(x);
+  if (value && is_weak(x) && is_integer(value->dtype) && is_integer(dtype)) {
+    const Scalar held = converted(*value, dtype);
+    if (held.to_int() != value->to_int() || held.to_double() != value->to_double()) {
+      refuse("{} does not fit in {}", to_string(*value), name_of(dtype));
+    }
+  }
+  return astype(x, dtype);
+}
+
+Arrays coerce_all(Arrays operands, DType dtype) {
+  for (Array& x : operands) x = coerce(x, dtype);
+  return operands;
+}
+
+}  // namespace detail
+}  // namespace cotan

@@ -1,0 +1,157 @@
+#include <cotan/elementwise.h>
+#include <cotan/manipulation.h>
+#include <cotan/reduction.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "array/axes.h"
+#include "array/promotion.h"
+#include "array/tracing.h"
+#include "ops/ops.h"
+
+namespace cotan {
+
+using namespace detail;
+using ir::Reduction;
+using ir::Value;
+
+namespace {
+
+/// `reduced`, with the axes that it lost put back if they are to be kept.
+Array finish(const Array& reduced, const Axes& axes, KeepDims keep) {
+  return keep == keepdims ? expand_dims(reduced, axes) : reduced;
+}
+
+Array reduce(Reduction kind, const Array& x, const AxisList& axes, KeepDims keep) {
+  const Axes sorted = sorted_axes_of(x, axes);
+  return finish(build([&](Value value) { return ir::reduce(kind, value, sorted); }, x), sorted, keep);
+}
+
+/// `reduced`, repeated along the axes that it lost from `x`.
+Array spread(const Array& reduced, const Array& x, const AxisList& axes) {
+  return build([&](Value value) { return ir::unreduce(value, x.shape(), sorted_axes_of(x, axes)); }, reduced);
+}
+
+int64_t term_count(const Array& x, const AxisList& axes) {
+  return element_count(extents_of(x.shape(), axes_of(x, axes)));
+}
+
+void require_terms(const Array& x, const AxisList& axes) {
+  if (term_count(x, axes) == 0) refuse("{} has no elements along axes {}", describe(x), to_string(axes_of(x, axes)));
+}
+
+Array widened(const Array& x) {
+  if (is_float(x.dtype())) return x;
+  return astype(x, is_unsigned(x.dtype()) ? u64 : i64);
+}
+
+Array position_of_extreme(Value (*find)(Value, int), const Array& x, std::optional<int> axis, KeepDims keep) {
+  const AxisList axes = axis ? AxisList(*axis) : AxisList();
+  require_terms(x, axes);
+  const Array numbers = x.dtype() == boolean ? astype(x, u8) : x;
+  const int along = axis ? axis_of(x, *axis) : 0;
+  const Array position = build([&](Value value) { return find(value, along); }, axis ? numbers : ravel(numbers));
+  return finish(position, axes_of(x, axes), keep);
+}
+
+/// The largest term. Subtracting it changes no derivative, so it is spared its own.
+Array peak_of(const Array& x, const AxisList& axes) { return reduce(Reduction::maximum, stop_gradient(x), axes, {}); }
+
+/// f(x), but `at_zero` with derivative 0 where x is 0. `f` never sees that 0, so its infinite slope cannot leak.
+Array away_from_zero(Array (*f)(const Operand&), const Array& x, double at_zero) {
+  const Array zero = x == 0;
+  return where(zero, at_zero, f(where(zero, 1, x)));
+}
+
+}  // namespace
+
+Array sum(const Operand& x, const AxisList& axes, KeepDims keep) {
+  const Call call("sum", x);
+  return reduce(Reduction::sum, widened(x), axes_of(x, axes), keep);
+}
+
+Array prod(const Operand& x, const AxisList& axes, KeepDims keep) {
+  const Call call("prod", x);
+  return reduce(Reduction::product, widened(x), axes_of(x, axes), keep);
+}
+
+Array mean(const Operand& x, const AxisList& axes, KeepDims keep) {
+  const Call call("mean", x);
+  const int64_t count = term_count(x, axes);
+  return sum(to_float(x), axes, keep) / count;
+}
+
+Array var(const Operand& x, const AxisList& axes, KeepDims keep, int ddof) {
+  const Call call("var", x);
+  const int64_t freedom = std::max<int64_t>(term_count(x, axes) - ddof, 0);
+  return sum(square(x - spread(mean(x, axes), x, axes)), axes, keep) / freedom;
+}
+
+Array stddev(const Operand& x, const AxisList& axes, KeepDims keep, int ddof) {
+  const Call call("stddev", x);
+  return sqrt(var(x, axes, keep, ddof));
+}
+
+Array max(const Operand& x, const AxisList& axes, KeepDims keep) {
+  const Call call("max", x);
+  require_terms(x, axes);
+  return reduce(x.dtype() == boolean ? Reduction::any : Reduction::maximum, x, axes, keep);
+}
+
+Array min(const Operand& x, const AxisList& axes, KeepDims keep) {
+  const Call call("min", x);
+  require_terms(x, axes);
+  return reduce(x.dtype() == boolean ? Reduction::all : Reduction::minimum, x, axes, keep);
+}
+
+Array argmax(const Operand& x, std::optional<int> axis, KeepDims keep) {
+  const Call call("argmax", x);
+  return position_of_extreme(ir::argmax, x, axis, keep);
+}
+
+Array argmin(const Operand& x, std::optional<int> axis, KeepDims keep) {
+  const Call call("argmin", x);
+  return position_of_extreme(ir::argmin, x, axis, keep);
+}
+
+Array all(const Operand& x, const AxisList& axes, KeepDims keep) {
+  const Call call("all", x);
+  return reduce(Reduction::all, astype(x, boolean), axes_of(x, axes), keep);
+}
+
+Array any(const Operand& x, const AxisList& axes, KeepDims keep) {
+  const Call call("any", x);
+  return reduce(Reduction::any, astype(x, boolean), axes_of(x, axes), keep);
+}
+
+Array norm(const Operand& x, const AxisList& axes, KeepDims keep) {
+  const Call call("norm", x);
+  return away_from_zero(sqrt, sum(square(to_float(x)), axes_of(x, axes), keep), 0);
+}
+
+Array logsumexp(const Operand& x, const AxisList& axes, KeepDims keep) {
+  const Call call("logsumexp", x);
+  const Axes summed = axes_of(x, axes);
+  const Array terms = to_float(x);
+  const Array peak = peak_of(terms, summed);
+  const Array shift = where(isfinite(peak), peak, 0);
+  const Array total = sum(exp(terms - spread(shift, x, summed)), summed);
+  return finish(away_from_zero(log, total, -std::numeric_limits<double>::infinity()) + shift, summed, keep);
+}
+
+Array softmax(const Operand& x, const AxisList& axes) {
+  const Call call("softmax", x);
+  const Array terms = to_float(x);
+  const Array weights = exp(terms - spread(peak_of(terms, axes), x, axes));
+  return weights / spread(sum(weights, axes), x, axes);
+}
+
+Array log_softmax(const Operand& x, const AxisList& axes) {
+  const Call call("log_softmax", x);
+  const Array terms = to_float(x);
+  const Array shifted = terms - spread(peak_of(terms, axes), x, axes);
+  return shifted - spread(log(sum(exp(shifted), axes)), x, axes);
+}
+
+}  // namespace cotan
