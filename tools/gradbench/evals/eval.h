@@ -1,0 +1,56 @@
+// GradBench's evals as Cotan programs, apart from the protocol that carries their inputs and outputs.
+#pragma once
+
+#include <cotan/cotan.h>
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gradbench {
+
+namespace ct = cotan;
+
+/// The fields of an input by name, each an f64 array. An input that is a bare number has the name "".
+struct Input {
+  std::map<std::string, ct::Array> fields;
+
+  /// Throws std::invalid_argument if the field is missing or does not have `shape`, in which -1 is any extent.
+  const ct::Array& array(const std::string& name, const ct::Shape& shape) const;
+  /// A field that must be a whole number, at least 1.
+  std::int64_t size(const std::string& name) const;
+};
+
+/// The parts of an output by JSON pointer, such as "/mu". An output that is a bare array has the pointer "".
+using Output = std::map<std::string, ct::Array>;
+
+/// A function of an eval, with the arguments for one input.
+struct Workload {
+  std::function<ct::Program()> trace;
+  ct::Arrays inputs;
+  std::function<Output(const ct::Arrays& results)> report = [](const ct::Arrays& results) {
+    return Output{{"", results.front()}};
+  };
+};
+
+template <class F, class... Args>
+Workload workload(F f, const Args&... args) {
+  return {.trace = [=] { return ct::trace(f, args...); }, .inputs = ct::leaves(args...)};
+}
+
+/// An eval's functions by name.
+using Eval = std::map<std::string, Workload (*)(const Input&)>;
+
+Eval ba();
+Eval gmm();
+Eval hello();
+Eval kmeans();
+Eval llsq();
+Eval lse();
+
+/// These throw std::invalid_argument, listing the known names, for an unknown one.
+Eval find_eval(const std::string& name);
+Workload find_workload(const std::string& eval, const std::string& function, const Input& input);
+
+}  // namespace gradbench
