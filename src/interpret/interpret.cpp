@@ -1,26 +1,10 @@
 #include "interpret/interpret.h"
 
-#include <cfenv>
-
+#include "base/float_mode.h"
 #include "graph/walk.h"
 
 namespace cotan::ir {
 namespace {
-
-/// The caller may round another way or flush subnormals, as any program linked with -ffast-math does.
-class DefaultFloatMode {
- public:
-  DefaultFloatMode() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  DefaultFloatMode(const DefaultFloatMode&) = delete;
-  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
-  ~DefaultFloatMode() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-};
 
 Values inline_primitives(Builder& builder, const Graph& graph, const Values& inputs) {
   return walk(graph, inputs, [&](const Node& node, const Values& operands) {

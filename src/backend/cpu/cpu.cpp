@@ -1,0 +1,109 @@
+#include "backend/cpu/cpu.h"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <mutex>
+#include <vector>
+
+#include "backend/cpu/codegen.h"
+#include "backend/cpu/jit.h"
+#include "base/check.h"
+#include "base/float_mode.h"
+#include "kernel/print.h"
+#include "plan/plan.h"
+
+namespace cotan::cpu {
+namespace {
+
+using Memory = std::unique_ptr<std::byte, decltype(&std::free)>;
+
+Memory allocate(int64_t bytes) {
+  // Huge pages spare the TLB, and keep a packed block from colliding with itself in a physically indexed cache.
+  constexpr int64_t kHugePage = 2 << 20;
+  const int64_t alignment = bytes >= kHugePage / 16 ? kHugePage : 64;
+  const int64_t size = plan::round_up(bytes, alignment);
+  Memory memory(static_cast<std::byte*>(std::aligned_alloc(alignment, size)), std::free);
+  if (!memory) fail("out of memory: the program needs a workspace of {} bytes", bytes);
+#ifdef MADV_HUGEPAGE
+  if (alignment == kHugePage) madvise(memory.get(), size, MADV_HUGEPAGE);
+#endif
+  return memory;
+}
+
+/// One workspace for each call in progress, kept for later calls.
+class Workspaces {
+ public:
+  explicit Workspaces(int64_t bytes) : bytes_(bytes) {}
+
+  Memory take() {
+    if (bytes_ == 0) return {nullptr, std::free};
+    const std::lock_guard lock(mutex_);
+    if (free_.empty()) {
+      free_.reserve(++made_);  // So that giving back cannot fail.
+      return allocate(bytes_);
+    }
+    Memory memory = std::move(free_.back());
+    free_.pop_back();
+    return memory;
+  }
+
+  void give_back(Memory memory) {
+    if (!memory) return;
+    const std::lock_guard lock(mutex_);
+    free_.push_back(std::move(memory));
+  }
+
+ private:
+  int64_t bytes_;
+  std::mutex mutex_;
+  std::vector<Memory> free_;
+  std::size_t made_ = 0;
+};
+
+class CpuProgram final : public backend::Compiled {
+ public:
+  CpuProgram(plan::Plan plan, Machine machine)
+      : plan_(std::move(plan)),
+        machine_(std::move(machine)),
+        code_(load(to_llvm(plan_, machine_), machine_)),
+        workspaces_(plan_.workspace.bytes()) {
+    for (const kernel::Buffer& buffer : plan_.module->buffers) constants_.push_back(buffer.data.data);
+  }
+
+  void run(void* const* buffers) const override {
+    Memory workspace = workspaces_.take();
+    const Context context{buffers, constants_.data(), workspace.get(), parallel_for};
+    const DefaultFloatMode mode;
+    code_.entry(&context);
+    workspaces_.give_back(std::move(workspace));
+  }
+
+  std::string show(backend::Stage stage) const override {
+    if (stage == backend::Stage::plan) return to_string(plan_);
+    if (stage == backend::Stage::loops) return to_string(*plan_.module, plan_.kernels);
+    const std::lock_guard lock(showing_);
+    const std::string llvm_ir = to_llvm(plan_, machine_);
+    return stage == backend::Stage::llvm ? llvm_ir : to_assembly(llvm_ir, machine_);
+  }
+
+  int64_t arena_bytes() const override { return plan_.workspace.bytes(); }
+
+ private:
+  plan::Plan plan_;
+  Machine machine_;
+  LoadedCode code_;
+  std::vector<const std::byte*> constants_;
+  mutable Workspaces workspaces_;
+  mutable std::mutex showing_;  ///< Writing the IR adds expressions to the plan's module.
+};
+
+}  // namespace
+
+std::shared_ptr<const backend::Compiled> compile(const ir::Graph& graph, std::span<const Strides> strides,
+                                                 const Machine& machine) {
+  const DefaultFloatMode mode;  // Constants are folded here.
+  return std::make_shared<CpuProgram>(plan::make_plan(graph, strides, machine.target), machine);
+}
+
+}  // namespace cotan::cpu

@@ -1,0 +1,187 @@
+#include "backend/cpu/function.h"
+
+#include <cstddef>
+
+#include "backend/cpu/runtime.h"
+#include "base/check.h"
+#include "kernel/rewrite.h"
+
+namespace cotan::cpu {
+
+using kernel::Block;
+using kernel::Step;
+using kernel::Storage;
+
+namespace {
+
+Register index_literal(int64_t value) { return literal(Scalar::from_int(i64, value)); }
+
+std::string at_byte(const std::string& base, const std::string& offset) {
+  return fmt::format("getelementptr i8, ptr {}, i64 {}", base, offset);
+}
+
+}  // namespace
+
+Function::Function(Output& output)
+    : output_(output), module_(*output.plan.module), writer_(output.machine, output.declarations) {}
+
+void Function::bind(Expr variable, Register value) { variables_[variable] = {writer_.level, std::move(value)}; }
+
+std::string Function::hoist(const std::string& instruction) {
+  std::string name = writer_.new_name();
+  writer_.entry += fmt::format("  {} = {}\n", name, instruction);
+  return name;
+}
+
+std::string Function::base_of(BufferId id) {
+  std::string& base = bases_[id];
+  if (!base.empty()) return base;
+  const kernel::Buffer& buffer = module_.buffers[id];
+  const auto pointer_at = [&](const std::string& table, std::size_t offset) {
+    return hoist("load ptr, ptr " + hoist(at_byte(table, std::to_string(offset))));
+  };
+  const auto in_workspace = [&](int64_t offset) {
+    return hoist(at_byte(pointer_at("%context", offsetof(Context, workspace)), std::to_string(offset)));
+  };
+  const plan::Workspace& workspace = output_.plan.workspace;
+  switch (buffer.storage) {
+    case Storage::input:
+    case Storage::output:
+      return base = pointer_at(pointer_at("%context", offsetof(Context, buffers)), buffer.position * sizeof(void*));
+    case Storage::constant:
+      return base = pointer_at(pointer_at("%context", offsetof(Context, constants)), id * sizeof(void*));
+    case Storage::registers:
+      return base = hoist(fmt::format("alloca [{} x {}], align 64", element_count(buffer.shape),
+                                      type_name(buffer.dtype == boolean ? u8 : buffer.dtype)));
+    case Storage::arena: return base = in_workspace(buffer.position);
+    case Storage::scratch: {
+      const std::string own = hoist(fmt::format("mul i64 %thread, {}", workspace.scratch_bytes));
+      return base = hoist(at_byte(in_workspace(workspace.shared_bytes + buffer.position), own));
+    }
+    case Storage::temporary: break;
+  }
+  bug("a buffer in use has no place");
+}
+
+void Function::write(const Block& block) {
+  for (const Step& step : block) {
+    if (!step.variable) {
+      write_assignment(step);
+    } else if (step.binding == kernel::Binding::threads) {
+      write_parallel_call(step);
+    } else {
+      write_loop(step, index_literal(0), index_literal(extent_of(step.variable)));
+      levels_.back().loaded.clear();
+      write(step.last);
+    }
+    levels_.back().loaded.clear();
+  }
+}
+
+void Function::write_assignment(const Step& step) {
+  level_by_expr_.clear();
+  Exprs evaluated;
+  Exprs targets;
+  for (const auto& [target, value] : step.stores) {
+    evaluated.insert(evaluated.end(), {target->operands[0], value});
+    targets.push_back(target);
+  }
+  loads_ = neighbourhoods_of(kernel::loads_of(evaluated));
+  for (const Expr place : step.prefetches) {
+    writer_.call("void", "llvm.prefetch.p0",
+                 {{"ptr", address_of(place->buffer(), place->operands[0])}, {"i32", "0"}, {"i32", "3"}, {"i32", "1"}});
+  }
+  std::unordered_map<Expr, Register> values;
+  for (const auto& [target, value] : step.stores) values[target] = value_of(value, target->width);
+  for (const Expr target : targets) {
+    for (const Expr load : kernel::loads_of(target->operands)) value_of(load);
+  }
+  for (const auto& [key, neighbours] : neighbourhoods_of(targets)) write_stores(neighbours, values, step.streams);
+}
+
+/// Runs the body for [begin, end), which is not empty.
+void Function::write_loop(const Step& loop, const Register& begin, const Register& end) {
+  if (extent_of(loop.variable) == 1) return write(loop.body);
+  Level& level = levels_.emplace_back();
+  for_assignments(loop.body, [&](const Step& step) {
+    for (const kernel::Store& store : step.stores) level.written.insert(store.target->buffer());
+  });
+  Writer& w = writer_;
+  w.levels.emplace_back();
+  ++w.level;
+  const std::string before = w.new_name();
+  const std::string head = w.new_name();
+  const std::string latch = w.new_name();
+  const std::string after = w.new_name();
+  const std::string next = w.new_name();
+  w.line("br label " + before);
+  w.label(before);
+  w.line("br label " + head);
+  w.label(head);
+  const Register counter = w.value(i64, 1, fmt::format("phi i64 [{}, {}], [{}, {}]", begin.name, before, next, latch));
+  bind(loop.variable, counter);
+  open_variables_.push_back(loop.variable);
+  write(loop.body);
+  open_variables_.pop_back();
+  w.line("br label " + latch);
+  w.label(latch);
+  w.line(fmt::format("{} = add nuw nsw {}, 1", next, counter.typed()));
+  w.line(fmt::format("br {}, label {}, label {}", w.compare("eq", {next}, end).typed(), after, head));
+  w.label(after);
+  w.levels[w.level - 1] += w.levels.back();
+  w.levels.pop_back();
+  --w.level;
+  levels_.pop_back();
+}
+
+void Function::write_parallel_call(const Step& loop) {
+  Function task(output_);
+  task.write_task(loop, open_variables_);
+  const std::string name =
+      output_.define("void", "(ptr %closure, i64 %begin, i64 %end, i64 %thread) #0 " + task.finish("ret void"));
+
+  Writer& w = writer_;
+  const std::string closure = hoist(fmt::format("alloca [{} x i64]", open_variables_.size() + 1));
+  w.line("store ptr %context, ptr " + closure);
+  for (std::size_t i = 0; i < open_variables_.size(); ++i) {
+    write_store(w, variables_.at(open_variables_[i]).second, write_address(w, i64, closure, std::to_string(i + 1)));
+  }
+  const std::string runner =
+      hoist("load ptr, ptr " + hoist(at_byte("%context", std::to_string(offsetof(Context, parallel_for)))));
+  w.line(fmt::format("call void {}(ptr {}, ptr {}, i64 {}, i64 {})", runner, name, closure, loop.iterations(),
+                     output_.plan.workspace.threads));
+}
+
+void Function::write_task(const Step& loop, const Exprs& captured) {
+  Writer& w = writer_;
+  w.entry = "  %context = load ptr, ptr %closure\n";
+  for (std::size_t i = 0; i < captured.size(); ++i) {
+    bind(captured[i], write_load(w, i64, 1, write_address(w, i64, "%closure", std::to_string(i + 1))));
+  }
+  const Register begin{"%begin"};
+  const Register end{"%end"};
+  const Register whole = index_literal(extent_of(loop.variable));
+  // What is computed under a condition cannot be reused after it.
+  const auto write_if = [&](const Register& condition, const std::function<void()>& write_body) {
+    const std::string then = w.new_name();
+    const std::string after = w.new_name();
+    w.line(fmt::format("br {}, label {}, label {}", condition.typed(), then, after));
+    w.label(then);
+    write_body();
+    w.line("br label " + after);
+    w.label(after);
+    levels_[0] = {};
+  };
+  write_if(w.compare("slt", begin, whole),
+           [&] { write_loop(loop, begin, w.intrinsic("smin", std::array{end, whole})); });
+  if (!loop.last.empty()) write_if(w.compare("sgt", end, whole), [&] { write(loop.last); });
+}
+
+std::string Function::finish(const std::string& return_instruction) {
+  // Streaming stores are not ordered with the store by which a thread reports that it is done.
+  if (has_streamed_ && output_.machine.is_x86()) writer_.call("void", "llvm.x86.sse.sfence", {});
+  writer_.line(return_instruction);
+  return fmt::format("{{\n{}{}}}\n", writer_.entry, writer_.levels[0]);
+}
+
+}  // namespace cotan::cpu

@@ -1,0 +1,103 @@
+// Writing one function: its loops, and each expression at the outermost level where it does not change.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "backend/cpu/transfer.h"
+#include "backend/cpu/writer.h"
+#include "plan/plan.h"
+
+namespace cotan::cpu {
+
+using kernel::BufferId;
+using kernel::Expr;
+using kernel::Exprs;
+
+/// The module being written.
+struct Output {
+  const plan::Plan& plan;
+  const Machine& machine;
+  std::set<std::string> declarations;
+  std::string definitions;
+  /// The name of each function by its text, so that equal ones are compiled once.
+  std::unordered_map<std::string, std::string> names;
+  std::map<std::string, std::string> fallbacks;  ///< Their functions, by name and width.
+
+  /// Adds an internal function, and returns its name.
+  std::string define(const std::string& result, const std::string& parameters_and_body);
+};
+
+/// Each of these defines a function and returns its name.
+std::string write_kernel(Output& output, const kernel::Kernel& kernel);
+std::string write_fallback(Output& output, const kernel::Fallback& fallback, int width);
+
+class Function {
+ public:
+  explicit Function(Output& output);
+
+  // function.cpp
+  void write(const kernel::Block& block);
+  /// The body of a Task for `loop`, whose closure holds the context and then `captured`.
+  void write_task(const kernel::Step& loop, const Exprs& captured);
+  void bind(Expr variable, Register value);
+  /// The text from the opening brace to the closing one.
+  std::string finish(const std::string& return_instruction);
+
+  // expressions.cpp
+  Register value_of(Expr e);
+
+ private:
+  /// What is known inside the function, or inside one open loop.
+  struct Level {
+    std::unordered_set<BufferId> written;
+    std::map<std::pair<int, int>, Register> values;  ///< By expression and width; those that read no memory.
+    std::map<std::pair<int, int>, Register> loaded;  ///< The others, until the level's current step ends.
+    std::map<std::pair<BufferId, int>, std::string> addresses;
+  };
+  /// Accesses whose offsets differ by a constant alone, by that constant.
+  using Neighbours = std::map<int64_t, Expr>;
+  using Neighbourhoods = std::map<std::pair<BufferId, int>, Neighbours>;
+
+  // function.cpp
+  void write_loop(const kernel::Step& loop, const Register& begin, const Register& end);
+  void write_parallel_call(const kernel::Step& loop);
+  void write_assignment(const kernel::Step& step);
+  std::string base_of(BufferId id);
+  /// Writes at the very start of the function.
+  std::string hoist(const std::string& instruction);
+
+  // expressions.cpp
+  std::size_t level_of(Expr e);
+  Register value_of(Expr e, int width);
+  void remember(Expr e, const Register& value);
+  Register compute(Expr e);
+  Register compute_linear(Expr e, DType dtype);
+  Register compute_applied(Expr e);
+  Register compute_rarely(Expr e);
+
+  // accesses.cpp
+  static Neighbourhoods neighbourhoods_of(const Exprs& accesses);
+  std::string address_of(BufferId id, Expr offset);
+  LaneAddress lane_addresses(Expr access);
+  Register compute_load(Expr load);
+  Register compute_guarded_load(Expr load);
+  void write_stores(const Neighbours& targets, const std::unordered_map<Expr, Register>& values, bool streams);
+
+  Output& output_;
+  kernel::Module& module_;
+  Writer writer_;
+  std::vector<Level> levels_{1};
+  Exprs open_variables_;
+  std::unordered_map<Expr, std::size_t> level_by_expr_;
+  std::unordered_map<Expr, std::pair<std::size_t, Register>> variables_;
+  std::unordered_map<BufferId, std::string> bases_;
+  Neighbourhoods loads_;  ///< Those of the assignment being written.
+  bool has_streamed_ = false;
+};
+
+}  // namespace cotan::cpu

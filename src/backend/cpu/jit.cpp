@@ -1,0 +1,90 @@
+#include "backend/cpu/jit.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/IRReader.h>
+#include <llvm-c/LLJIT.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include "base/check.h"
+
+namespace cotan::cpu {
+namespace {
+
+/// The planner has done the rest: all that remains is to turn small buffers into registers and to tidy the branches.
+constexpr const char* kPasses = "function(sroa,early-cse,simplifycfg)";
+
+template <class T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+void check(LLVMErrorRef error) {
+  if (error == nullptr) return;
+  const Owned<char> message(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage);
+  bug(fmt::format("LLVM: {}", message.get()));
+}
+
+/// For the calls that return true on failure, and leave a message.
+void check(LLVMBool failed, char*& message) {
+  const std::string text = take_message(std::exchange(message, nullptr));
+  if (failed != 0) bug("LLVM: " + text);
+}
+
+Owned<LLVMOpaqueTargetMachine> target_machine_for(const Machine& machine) {
+  static const bool ready = LLVMInitializeNativeTarget() == 0 && LLVMInitializeNativeAsmPrinter() == 0 &&
+                            LLVMInitializeNativeAsmParser() == 0;
+  if (!ready) fail("the cpu backend cannot run: this LLVM was built without support for {}", machine.triple);
+  LLVMTargetRef target = nullptr;
+  char* message = nullptr;
+  check(LLVMGetTargetFromTriple(machine.triple.c_str(), &target, &message), message);
+  return {LLVMCreateTargetMachine(target, machine.triple.c_str(), machine.cpu.c_str(), machine.features.c_str(),
+                                  LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall),
+          LLVMDisposeTargetMachine};
+}
+
+Owned<LLVMOpaqueMemoryBuffer> generate(const std::string& llvm_ir, const Machine& machine, LLVMCodeGenFileType type) {
+  const auto target_machine = target_machine_for(machine);
+  const Owned<LLVMOpaqueContext> context(LLVMContextCreate(), LLVMContextDispose);
+  LLVMModuleRef parsed = nullptr;
+  char* message = nullptr;
+  LLVMMemoryBufferRef text = LLVMCreateMemoryBufferWithMemoryRange(llvm_ir.c_str(), llvm_ir.size(), "program", 1);
+  check(LLVMParseIRInContext(context.get(), text, &parsed, &message), message);
+  const Owned<LLVMOpaqueModule> module(parsed, LLVMDisposeModule);
+  const Owned<LLVMOpaqueTargetData> layout(LLVMCreateTargetDataLayout(target_machine.get()), LLVMDisposeTargetData);
+  LLVMSetTarget(parsed, machine.triple.c_str());
+  LLVMSetModuleDataLayout(parsed, layout.get());
+  check(LLVMVerifyModule(parsed, LLVMReturnStatusAction, &message), message);
+
+  const Owned<LLVMOpaquePassBuilderOptions> options(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+  check(LLVMRunPasses(parsed, kPasses, target_machine.get(), options.get()));
+  LLVMMemoryBufferRef code = nullptr;
+  check(LLVMTargetMachineEmitToMemoryBuffer(target_machine.get(), parsed, type, &message, &code), message);
+  return {code, LLVMDisposeMemoryBuffer};
+}
+
+}  // namespace
+
+std::string take_message(char* message) {
+  const Owned<char> owned(message, LLVMDisposeMessage);
+  return message == nullptr ? "" : message;
+}
+
+LoadedCode load(const std::string& llvm_ir, const Machine& machine) {
+  auto object = generate(llvm_ir, machine, LLVMObjectFile);
+  LLVMOrcLLJITRef jit = nullptr;
+  check(LLVMOrcCreateLLJIT(&jit, nullptr));
+  LoadedCode code{.owner = {jit, [](LLVMOrcLLJITRef owned) { LLVMConsumeError(LLVMOrcDisposeLLJIT(owned)); }}};
+  check(LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit), object.release()));
+  LLVMOrcExecutorAddress address = 0;
+  check(LLVMOrcLLJITLookup(jit, &address, kEntryName));
+  code.entry = reinterpret_cast<Entry>(address);  // NOLINT(performance-no-int-to-ptr)
+  return code;
+}
+
+std::string to_assembly(const std::string& llvm_ir, const Machine& machine) {
+  const auto text = generate(llvm_ir, machine, LLVMAssemblyFile);
+  return {LLVMGetBufferStart(text.get()), LLVMGetBufferSize(text.get())};
+}
+
+}  // namespace cotan::cpu

@@ -1,0 +1,23 @@
+// The processor that code is generated for.
+#pragma once
+
+#include <string>
+
+#include "backend/backend.h"
+#include "plan/target.h"
+
+namespace cotan::cpu {
+
+struct Machine {
+  std::string triple;
+  std::string cpu;
+  std::string features;
+  plan::Target target;
+
+  bool is_x86() const { return triple.starts_with("x86_64"); }
+};
+
+/// Throws Error if the options name a processor whose code cannot run here, or a bad number of threads.
+Machine find_machine(const backend::Options& options);
+
+}  // namespace cotan::cpu

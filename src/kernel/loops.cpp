@@ -1,0 +1,66 @@
+#include "kernel/loops.h"
+
+#include <iterator>
+
+#include "kernel/rewrite.h"
+
+namespace cotan::kernel {
+
+void append(Block& block, Block more) {
+  block.insert(block.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+Block for_tiles(Module& module, int64_t extent, int64_t size, Binding binding,
+                const std::function<Block(Expr start, int64_t length)>& piece) {
+  if (extent == 0) return {};
+  if (extent <= size) return piece(module.index(0), extent);
+  const int64_t whole = extent / size;
+  Step loop{.variable = module.variable(whole), .binding = binding};
+  loop.body = piece(whole == 1 ? module.index(0) : loop.variable * size, size);
+  if (extent % size != 0) loop.last = piece(module.index(whole * size), extent % size);
+  Block result;
+  result.push_back(std::move(loop));
+  return result;
+}
+
+Block for_each(Module& module, const Shape& extents, Binding binding, const std::function<Block(const Exprs&)>& body) {
+  Exprs index(extents.size());
+  const std::function<Block(std::size_t)> from = [&](std::size_t depth) {
+    if (depth == extents.size()) return body(index);
+    return for_tiles(module, extents[depth], 1, binding, [&](Expr at, int64_t) {
+      index[depth] = at;
+      return from(depth + 1);
+    });
+  };
+  return from(0);
+}
+
+Exprs roots_of(const Step& step) {
+  Exprs roots = step.prefetches;
+  for (const Store& store : step.stores) roots.insert(roots.end(), {store.target, store.value});
+  return roots;
+}
+
+void for_assignments(const Block& block, const std::function<void(const Step&)>& visit) {
+  for (const Step& step : block) {
+    if (!step.variable) visit(step);
+    for_assignments(step.body, visit);
+    for_assignments(step.last, visit);
+  }
+}
+
+int64_t code_size(const Block& block) {
+  int64_t size = 0;
+  for_assignments(block, [&](const Step& step) { size += cost_of(roots_of(step)).total(); });
+  return size;
+}
+
+double work_of(const Step& step) {
+  if (!step.variable) return static_cast<double>(cost_of(roots_of(step)).total());
+  double work = 0;
+  for (const Step& inner : step.body) work += work_of(inner) * static_cast<double>(extent_of(step.variable));
+  for (const Step& inner : step.last) work += work_of(inner);
+  return work;
+}
+
+}  // namespace cotan::kernel

@@ -1,0 +1,59 @@
+// From the loop tree to the loop IR.
+#include "plan/nest.h"
+#include "plan/passes.h"
+
+namespace cotan::plan {
+namespace {
+
+/// LLVM's time grows faster than linearly within a function, but small units share one to pass values in registers.
+constexpr int64_t kFunctionSize = 300;
+
+Block bind_statement(const Planner& planner, const Statement& statement, const Tiles& tiles) {
+  const Nest nest = make_nest(planner, statement, tiles);
+  if (nest.form == Form::contraction) return bind_contraction(planner, nest);
+  if (nest.form == Form::scatter) return bind_scatter(planner, nest);
+  return nest.summed ? bind_reduction(planner, nest) : bind_map(planner, nest);
+}
+
+Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles) {
+  if (unit.role == Role::statement) return bind_statement(planner, unit.statement, tiles);
+  return for_tiles(planner.module, extent_of(unit.axis), unit.tile, unit.binding, [&](Expr start, int64_t length) {
+    tiles[unit.axis] = {start, length};
+    Block block;
+    for (const Unit& inner : unit.body) append(block, bind_unit(planner, inner, tiles));
+    return block;
+  });
+}
+
+void mark_streamed_outputs(const Planner& planner, const Tree& tree) {
+  for (Buffer& buffer : planner.module.buffers) {
+    buffer.streams = buffer.storage == Storage::output && buffer.bytes() > planner.target.streaming_bytes;
+  }
+  for (const Unit& unit : tree) {
+    for_statements(unit, [&](const Statement& statement) {
+      for (const Expr load : loads_of(statement.operands())) planner.module.buffer_of(load).streams = false;
+      if (statement.form != Form::map) planner.module.buffer_of(statement.writes[0].target).streams = false;
+    });
+  }
+}
+
+}  // namespace
+
+std::vector<Kernel> bind_loops(const Planner& planner, const Tree& tree) {
+  mark_streamed_outputs(planner, tree);
+  std::vector<Kernel> kernels;
+  int64_t size = 0;
+  for (const Unit& unit : tree) {
+    Block block = bind_unit(planner, unit, {});
+    const int64_t more = code_size(block);
+    if (kernels.empty() || planner.choose(Choice::start_new_function, size + more > kFunctionSize)) {
+      kernels.emplace_back();
+      size = 0;
+    }
+    size += more;
+    append(kernels.back().steps, std::move(block));
+  }
+  return kernels;
+}
+
+}  // namespace cotan::plan

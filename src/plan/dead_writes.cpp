@@ -1,0 +1,50 @@
+#include <algorithm>
+
+#include "plan/passes.h"
+
+namespace cotan::plan {
+namespace {
+
+/// The buffers that an output depends on.
+std::vector<bool> find_live_buffers(const Module& module, Tree& tree) {
+  std::vector<Exprs> sources(module.buffers.size());
+  for_statements(tree, [&](const Statement& statement) {
+    for (const Write& write : statement.writes) {
+      const Exprs operands = Statement{.writes = {write}}.operands();
+      Exprs& list = sources[write.target->buffer()];
+      list.insert(list.end(), operands.begin(), operands.end());
+    }
+  });
+  std::vector<bool> live(module.buffers.size());
+  std::vector<BufferId> pending;
+  for (BufferId id = 0; id < std::ssize(module.buffers); ++id) {
+    if (module.buffers[id].storage == Storage::output) pending.push_back(id);
+  }
+  while (!pending.empty()) {
+    const BufferId id = pending.back();
+    pending.pop_back();
+    if (live[id]) continue;
+    live[id] = true;
+    for (const Expr load : loads_of(sources[id])) pending.push_back(load->buffer());
+  }
+  return live;
+}
+
+void sweep(Tree& tree, const std::vector<bool>& live) {
+  for (Unit& unit : tree) {
+    sweep(unit.body, live);
+    Statement& statement = unit.statement;
+    std::erase_if(statement.writes, [&](const Write& write) { return !live[write.target->buffer()]; });
+    const auto reduces = [](const Write& write) { return write.reduction.has_value(); };
+    if (statement.form == Form::map && statement.summed && std::ranges::none_of(statement.writes, reduces)) {
+      statement.axes.push_back(std::exchange(statement.summed, {}));
+    }
+  }
+  std::erase_if(tree, [](const Unit& unit) { return unit.statement.writes.empty() && unit.body.empty(); });
+}
+
+}  // namespace
+
+void remove_dead_writes(const Planner& planner, Tree& tree) { sweep(tree, find_live_buffers(planner.module, tree)); }
+
+}  // namespace cotan::plan

@@ -1,0 +1,88 @@
+#include "plan/footprint.h"
+
+#include <algorithm>
+
+namespace cotan::plan {
+namespace {
+
+Touch touch_of(Expr access) {
+  Touch touch{.buffer = access->buffer()};
+  for (const Expr index : access->operands) {
+    touch.spans.push_back({index, index->range, index->variables, index->reads_memory});
+  }
+  return touch;
+}
+
+Footprint footprint_of(const Statement& statement) {
+  std::vector<Touch> touches;
+  for (const Expr load : loads_of(statement.operands())) touches.emplace_back(touch_of(load)).reads = true;
+  for (const Write& write : statement.writes) {
+    Touch& touch = touches.emplace_back(touch_of(write.target));
+    touch.writes = true;
+    touch.sums = statement.form != Form::map || write.reduction;
+  }
+  Footprint footprint = by_buffer(std::move(touches));
+  for (Touch& touch : footprint) touch.statements = 1;
+  return footprint;
+}
+
+}  // namespace
+
+void Touch::include(const Touch& other) {
+  statements += other.statements;
+  reads |= other.reads;
+  writes |= other.writes;
+  sums |= other.sums;
+  for (std::size_t d = 0; d < spans.size(); ++d) {
+    Span& span = spans[d];
+    const Span& more = other.spans[d];
+    if (span.index != more.index) span.index = {};
+    span.range = {std::min(span.range.low, more.range.low), std::max(span.range.high, more.range.high)};
+    span.reads_memory |= more.reads_memory;
+    for (const Expr variable : more.variables) {
+      if (!contains(span.variables, variable)) span.variables.push_back(variable);
+    }
+  }
+}
+
+bool Touch::conflicts_with(const Touch& other) const {
+  const auto overlap = [](const Span& a, const Span& b) { return a.range.overlaps(b.range); };
+  return (writes || other.writes) && std::ranges::equal(spans, other.spans, overlap);
+}
+
+int Touch::dimension_of(Expr axis) const {
+  const auto found = std::ranges::find(spans, axis, &Span::index);
+  return found == spans.end() ? -1 : static_cast<int>(found - spans.begin());
+}
+
+bool Touch::is_aligned_with(const Touch& other, Expr axis) const {
+  const int dimension = dimension_of(axis);
+  return dimension >= 0 && other.spans[dimension].index == axis;
+}
+
+bool Touch::depends_on(Expr axis) const {
+  return std::ranges::any_of(spans, [&](const Span& span) { return contains(span.variables, axis); });
+}
+
+Footprint footprint_of(const Unit& unit) {
+  std::vector<Touch> touches;
+  for_statements(unit, [&](const Statement& statement) {
+    std::ranges::move(footprint_of(statement), std::back_inserter(touches));
+  });
+  return by_buffer(std::move(touches));
+}
+
+Footprint by_buffer(std::vector<Touch> touches) {
+  std::ranges::stable_sort(touches, {}, &Touch::buffer);
+  Footprint footprint;
+  for (Touch& touch : touches) {
+    if (footprint.empty() || footprint.back().buffer != touch.buffer) {
+      footprint.push_back(std::move(touch));
+    } else {
+      footprint.back().include(touch);
+    }
+  }
+  return footprint;
+}
+
+}  // namespace cotan::plan

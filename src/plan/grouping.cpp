@@ -1,0 +1,152 @@
+// Members get levels that never decrease along a dependence and rise across one that cannot be fused, so the members of
+// one level can be joined without making a cycle.
+#include "plan/grouping.h"
+
+#include <algorithm>
+#include <climits>
+#include <map>
+#include <queue>
+#include <unordered_map>
+
+namespace cotan::plan {
+namespace {
+
+struct Edge {
+  int other;
+  int gap;        ///< How much higher the later item's level must be.
+  int64_t bytes;  ///< What passes along it, if both ends are members and could be fused.
+};
+
+struct Vertex {
+  bool is_member = false;
+  int level = 0;
+  std::vector<Edge> before;
+  std::vector<Edge> after;
+};
+using Vertices = std::vector<Vertex>;
+
+Vertices find_dependences(const Module& module, std::span<const Item> items, int key, const Fusible& fusible) {
+  struct Earlier {
+    std::vector<std::pair<int, const Touch*>> writers;
+    std::vector<std::pair<int, const Touch*>> readers;
+  };
+  std::unordered_map<BufferId, Earlier> by_buffer;
+  Vertices vertices(items.size());
+  for (int to = 0; to < std::ssize(items); ++to) {
+    vertices[to].is_member = has_key(items[to], key);
+    for (const Touch& touch : items[to].footprint) {
+      const auto connect = [&](const std::pair<int, const Touch*>& earlier) {
+        const auto& [from, other] = earlier;
+        if (!other->conflicts_with(touch)) return;
+        const bool fuses = vertices[from].is_member && vertices[to].is_member && fusible(*other, touch);
+        const int gap = vertices[from].is_member && !fuses ? 1 : 0;
+        const int64_t bytes = fuses ? module.buffers[touch.buffer].bytes() : 0;
+        vertices[to].before.push_back({from, gap, bytes});
+        vertices[from].after.push_back({to, gap, bytes});
+      };
+      Earlier& earlier = by_buffer[touch.buffer];
+      std::ranges::for_each(earlier.writers, connect);
+      if (touch.writes) std::ranges::for_each(earlier.readers, connect);
+      (touch.writes ? earlier.writers : earlier.readers).emplace_back(to, &touch);
+    }
+  }
+  return vertices;
+}
+
+int earliest_level(const Vertices& vertices, const Vertex& vertex) {
+  int level = 0;
+  for (const Edge& edge : vertex.before) level = std::max(level, vertices[edge.other].level + edge.gap);
+  return level;
+}
+
+/// The most bytes that one of `edges` would keep inside a group at `level`.
+int64_t kept_at(const Vertices& vertices, const std::vector<Edge>& edges, int level) {
+  int64_t bytes = 0;
+  for (const Edge& edge : edges) bytes = std::max(bytes, vertices[edge.other].level == level ? edge.bytes : 0);
+  return bytes;
+}
+
+/// Each member goes as late as it can, towards its consumers, unless it keeps more bytes by staying with a producer.
+void assign_levels(Vertices& vertices) {
+  int top = 0;
+  for (Vertex& vertex : vertices) top = std::max(top, vertex.level = earliest_level(vertices, vertex));
+  for (auto vertex = vertices.rbegin(); vertex != vertices.rend(); ++vertex) {
+    vertex->level = top;
+    for (const Edge& edge : vertex->after)
+      vertex->level = std::min(vertex->level, vertices[edge.other].level - edge.gap);
+  }
+  for (Vertex& vertex : vertices) {
+    const int early = earliest_level(vertices, vertex);
+    if (kept_at(vertices, vertex.before, early) >= kept_at(vertices, vertex.after, vertex.level)) vertex.level = early;
+  }
+}
+
+/// The groups in an order that respects the dependences and is otherwise the old one.
+std::vector<std::vector<int>> order_groups(const Vertices& vertices) {
+  // A group is known by its last member.
+  std::map<int, int> last_at_level;
+  for (int v = 0; v < std::ssize(vertices); ++v) {
+    if (vertices[v].is_member) last_at_level[vertices[v].level] = v;
+  }
+  const auto group_of = [&](int v) { return vertices[v].is_member ? last_at_level[vertices[v].level] : v; };
+  std::vector<std::vector<int>> members(vertices.size());
+  std::vector<int> waiting(vertices.size());
+  for (int v = 0; v < std::ssize(vertices); ++v) {
+    members[group_of(v)].push_back(v);
+    for (const Edge& edge : vertices[v].before) waiting[group_of(v)] += group_of(edge.other) != group_of(v) ? 1 : 0;
+  }
+  std::priority_queue<int, std::vector<int>, std::greater<>> ready;
+  for (int v = 0; v < std::ssize(vertices); ++v) {
+    if (!members[v].empty() && waiting[v] == 0) ready.push(v);
+  }
+  std::vector<std::vector<int>> groups;
+  while (!ready.empty()) {
+    const int group = ready.top();
+    ready.pop();
+    for (const int v : members[group]) {
+      for (const Edge& edge : vertices[v].after) {
+        if (group_of(edge.other) != group && --waiting[group_of(edge.other)] == 0) ready.push(group_of(edge.other));
+      }
+    }
+    groups.push_back(std::move(members[group]));
+  }
+  return groups;
+}
+
+}  // namespace
+
+bool has_key(const Item& item, int key) { return contains(item.keys, key); }
+
+std::vector<std::vector<int>> find_groups(const Module& module, const Items& items, int key, const Fusible& fusible) {
+  const auto is_member = [&](const Item& item) { return has_key(item, key); };
+  const auto first = std::ranges::find_if(items, is_member);
+  if (first == items.end()) return {};
+  const auto last = std::find_if(items.rbegin(), items.rend(), is_member).base();
+  Vertices vertices = find_dependences(module, {first, last}, key, fusible);
+  assign_levels(vertices);
+  std::vector<std::vector<int>> groups = order_groups(vertices);
+  for (std::vector<int>& group : groups) {
+    for (int& position : group) position += static_cast<int>(first - items.begin());
+  }
+  return groups;
+}
+
+void replace_groups(Items& items, int key, const std::vector<std::vector<int>>& groups,
+                    const std::function<Items(Items)>& fuse) {
+  if (groups.empty()) return;
+  Items replacement;
+  int first = INT_MAX;
+  int count = 0;
+  for (const std::vector<int>& group : groups) {
+    Items members;
+    for (const int position : group) members.push_back(std::move(items[position]));
+    first = std::min(first, group[0]);
+    count += static_cast<int>(group.size());
+    if (has_key(members[0], key)) members = fuse(std::move(members));
+    std::ranges::move(members, std::back_inserter(replacement));
+  }
+  const auto end = std::ranges::move(replacement, items.begin() + first).out;
+  items.erase(end, items.begin() + first + count);
+}
+
+}  // namespace cotan::plan

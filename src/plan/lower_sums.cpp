@@ -1,0 +1,131 @@
+// Reductions and contractions. Short ones unroll into plain expressions; long ones become statements.
+#include <algorithm>
+#include <array>
+
+#include "ops/contract.h"
+#include "ops/order.h"
+#include "ops/reduce.h"
+#include "plan/lowering.h"
+
+namespace cotan::plan {
+namespace {
+
+/// The most instructions that unrolling one sum may produce.
+constexpr int64_t kUnrolledTerms = 256;
+
+/// One operand of a contraction: its index, and how many of the result's elements it alone spans.
+struct Factor {
+  Exprs index;
+  int64_t free_elements = 1;
+};
+
+/// Takes the factor's free axes from `result`, starting at `next`.
+Factor factor_of(const Shape& shape, const Axes& batch, const Axes& summed_axes, const Exprs& result, Expr summed,
+                 std::size_t& next) {
+  Factor factor{Exprs(shape.size())};
+  for (std::size_t i = 0; i < batch.size(); ++i) factor.index[batch[i]] = result[i];
+  for (const int axis : summed_axes) factor.index[axis] = summed;
+  for (std::size_t d = 0; d < shape.size(); ++d) {
+    if (factor.index[d]) continue;
+    factor.index[d] = result[next++];
+    factor.free_elements *= shape[d];
+  }
+  return factor;
+}
+
+/// A register tile pays when both factors are reused many times, or the unrolled sums would be too many.
+bool is_small_product(const Shape& result, int64_t depth, const Factor& lhs, const Factor& rhs) {
+  if (depth == 1) return true;
+  if (depth > ir::kShortSum || std::min(lhs.free_elements, rhs.free_elements) > kShortAxis) return false;
+  int64_t terms = depth;
+  for (const int64_t extent : result) terms *= extent <= kShortAxis ? extent : 1;
+  return terms <= kUnrolledTerms;
+}
+
+}  // namespace
+
+Expr Lowering::lower_reduce(const Node& node, const ir::Reduce& op) {
+  const Id x = node.operands[0];
+  const Id result = node.results[0];
+  const DType dtype = graph_.types[result].dtype;
+  const int64_t count = shape(x)[op.axes[0]];
+  if (count == 0) return module_.constant(op.kind == ir::Reduction::sum ? Scalar{dtype, 0} : identity(op.kind, dtype));
+  if (count <= ir::kShortSum && count * cost_of(values_[x]).total() > kUnrolledTerms) store(x);
+
+  const Expr summed = module_.variable(count);
+  Exprs index = index_of(result);
+  index.insert(index.begin() + op.axes[0], summed);
+  const Expr element = read(x, index);
+  const auto unfinished = block_places_.find(result);
+  if (unfinished == block_places_.end()) return reduce(op.kind, result, element, summed);
+
+  Shape with_blocks = shape(result);
+  with_blocks.push_back(ceil_divide(count, ir::kSumBlock));
+  index = index_of(result);
+  index.push_back(quotient(summed, ir::kSumBlock));
+  const Expr target = indices_.read(unfinished->second, with_blocks, index);
+  emit(Form::map, shape(result), summed, {.target = target, .value = element, .reduction = op.kind});
+  return module_.constant({dtype, 0});  // Nothing reads it.
+}
+
+/// The reduction of `element`, which is written in the index of `result` and in `summed`.
+Expr Lowering::reduce(ir::Reduction kind, Id result, Expr element, Expr summed) {
+  const int64_t count = extent_of(summed);
+  if (planner_.choose(Choice::unroll_reduction, count <= ir::kShortSum)) {
+    Expr total = substitute(element, {summed}, {module_.index(0)});
+    for (int64_t i = 1; i < count; ++i) {
+      total = apply(ir::opcode_of(kind), total, substitute(element, {summed}, {module_.index(i)}));
+    }
+    return total;
+  }
+  if (planner_.choose(Choice::reduce_in_one_block, count <= ir::kSumBlock)) {
+    emit(Form::map, shape(result), summed, {.target = place_for(result), .value = element, .reduction = kind});
+    return places_[result];
+  }
+  const Expr block = module_.variable(ceil_divide(count, ir::kSumBlock));
+  Shape with_blocks = shape(result);
+  with_blocks.insert(with_blocks.begin(), extent_of(block));
+  Exprs index = index_of(result);
+  index.insert(index.begin(), block);
+  const Expr partial = module_.load(module_.temporary(element->dtype, with_blocks), index);
+  const Expr target = substitute(partial, {block}, {quotient(summed, ir::kSumBlock)});
+  emit(Form::map, shape(result), summed, {.target = target, .value = element, .reduction = kind});
+  return reduce(kind, result, partial, block);
+}
+
+Expr Lowering::lower_contract(const Node& node, const ir::Contract& op) {
+  const Id result = node.results[0];
+  const int64_t depth = op.lhs_summed.empty() ? 1 : shape(node.operands[0])[op.lhs_summed[0]];
+  if (depth == 0) return module_.constant({op.result, 0});
+
+  const Expr summed = module_.variable(depth);
+  const Exprs index = index_of(result);
+  std::size_t next = op.lhs_batch.size();
+  const Factor lhs = factor_of(shape(node.operands[0]), op.lhs_batch, op.lhs_summed, index, summed, next);
+  const Factor rhs = factor_of(shape(node.operands[1]), op.rhs_batch, op.rhs_summed, index, summed, next);
+  const bool unrolls = planner_.choose(Choice::unroll_contraction, is_small_product(shape(result), depth, lhs, rhs));
+
+  // A shared operand that is cheap gets a copy for this contraction alone, which tiling can then keep in the cache.
+  const auto element = [&](Id id, const Factor& factor) {
+    const Expr shared = values_[id];
+    store_unless_free(id);
+    const Expr stored = convert(read(id, factor.index), op.accumulator);
+    if (!unrolls) values_[id] = shared;
+    return stored;
+  };
+  const Expr a = element(node.operands[0], lhs);
+  const Expr b = element(node.operands[1], rhs);
+  if (unrolls) {
+    Expr total = module_.constant(identity(ir::Reduction::sum, op.accumulator));
+    for (int64_t i = 0; i < depth; ++i) {
+      Rewriter at(std::array{summed}, std::array{module_.index(i)});
+      total = multiply_add(at(a), at(b), total);
+    }
+    return convert(total, op.result);
+  }
+  const Expr place = op.result == op.accumulator ? place_for(result) : new_place({op.accumulator, shape(result)});
+  emit(Form::contraction, shape(result), summed, {place, a, b});
+  return convert(place, op.result);
+}
+
+}  // namespace cotan::plan

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <map>
+
+#include "kernel/rewrite.h"
+#include "plan/passes.h"
+
+namespace cotan::plan {
+namespace {
+
+constexpr int64_t kRegisterBytes = 512;
+constexpr int64_t kAlignment = 64;
+
+/// A kernel or a step, and the times between which it runs.
+struct Scope {
+  int begin;
+  int end;
+  bool is_threaded;
+};
+
+/// The chains of scopes around a buffer's first and last uses.
+struct Uses {
+  std::vector<int> first;
+  std::vector<int> last;
+  bool at_fixed_offsets = true;
+  bool in_threads = false;
+};
+
+class UseFinder {
+ public:
+  std::vector<Scope> scopes;
+  std::map<BufferId, Uses> uses;
+
+  /// Visits the steps of a scope: a kernel's, or a loop's.
+  void visit(const Step& step) {
+    const auto id = static_cast<int>(scopes.size());
+    scopes.push_back({id, id, step.binding == Binding::threads});
+    open_.push_back(id);
+    for (const Expr load : loads_of(roots_of(step))) note(load);
+    for (const Step& inner : step.body) visit(inner);
+    for (const Step& inner : step.last) visit(inner);
+    scopes[id].end = static_cast<int>(scopes.size());
+    open_.pop_back();
+  }
+
+ private:
+  void note(Expr load) {
+    const Buffer& buffer = load->module->buffer_of(load);
+    if (!buffer.is_temporary()) return;
+    Uses& found = uses[load->buffer()];
+    if (found.first.empty()) found.first = open_;
+    found.last = open_;
+    const Expr offset = load->operands[0];
+    const Expr fixed = load->module->lanes(offset->width) + offset_of(offset);
+    found.at_fixed_offsets &= offset == fixed && offset->range.within(0, element_count(buffer.shape) - 1);
+    found.in_threads |= std::ranges::any_of(open_, [&](int id) { return scopes[id].is_threaded; });
+  }
+
+  std::vector<int> open_;
+};
+
+struct Lifetime {
+  Buffer* buffer;
+  int begin;
+  int end;
+};
+
+/// Buffers a whole number of pages apart fight over the same cache sets, so sizes that would cause that are padded.
+int64_t room_for(const Buffer& buffer) {
+  const int64_t bytes = round_up(buffer.bytes(), kAlignment);
+  return bytes % 4096 == 0 ? bytes + 3 * kAlignment : bytes;
+}
+
+/// Largest first, each at the lowest offset that is free throughout its life. Returns the bytes needed.
+int64_t lay_out(std::vector<Lifetime> lifetimes) {
+  std::ranges::stable_sort(lifetimes, std::ranges::greater(), [](const Lifetime& l) { return l.buffer->bytes(); });
+  struct Placed {
+    int64_t from;
+    int64_t to;
+    int begin;
+    int end;
+  };
+  std::vector<Placed> placed;  // By offset.
+  int64_t total = 0;
+  for (const Lifetime& lifetime : lifetimes) {
+    const int64_t size = room_for(*lifetime.buffer);
+    int64_t offset = 0;
+    for (const Placed& other : placed) {
+      if (other.from >= offset + size) break;
+      if (other.begin < lifetime.end && lifetime.begin < other.end) offset = std::max(offset, other.to);
+    }
+    lifetime.buffer->position = offset;
+    placed.insert(std::ranges::upper_bound(placed, offset, {}, &Placed::from),
+                  {offset, offset + size, lifetime.begin, lifetime.end});
+    total = std::max(total, offset + size);
+  }
+  return total;
+}
+
+}  // namespace
+
+Workspace assign_memory(const Planner& planner, const std::vector<Kernel>& kernels) {
+  UseFinder finder;
+  for (const Kernel& kernel : kernels) finder.visit({.body = kernel.steps});
+  std::vector<Lifetime> shared;
+  std::vector<Lifetime> scratch;
+  for (const auto& [id, uses] : finder.uses) {
+    Buffer& buffer = planner.module.buffers[id];
+    // No value passes between the iterations of a loop that holds all of a buffer's uses, because whatever carries
+    // one is set before the loop or read after it.
+    const auto [first, last] = std::ranges::mismatch(uses.first, uses.last);
+    const bool is_private = std::any_of(uses.first.begin(), first, [&](int s) { return finder.scopes[s].is_threaded; });
+    const bool in_one_function = first != uses.first.begin() && (is_private || !uses.in_threads);
+    if (planner.choose(Choice::keep_in_registers,
+                       in_one_function && uses.at_fixed_offsets && buffer.bytes() <= kRegisterBytes)) {
+      buffer.storage = Storage::registers;
+      continue;
+    }
+    buffer.storage = planner.choose(Choice::keep_in_scratch, is_private) ? Storage::scratch : Storage::arena;
+    // Uses in different kernels are timed by their outermost steps.
+    const int skip = first == uses.first.begin() ? 1 : 0;
+    const bool in_one_step = first == uses.first.end();
+    (is_private ? scratch : shared)
+        .push_back({&buffer, finder.scopes[in_one_step ? uses.first.back() : first[skip]].begin,
+                    finder.scopes[in_one_step ? uses.last.back() : last[skip]].end});
+  }
+  return {lay_out(std::move(shared)), lay_out(std::move(scratch)), planner.target.threads};
+}
+
+}  // namespace cotan::plan

@@ -1,0 +1,205 @@
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "plan/grouping.h"
+#include "plan/passes.h"
+
+namespace cotan::plan {
+namespace {
+
+/// LLVM's time grows faster than linearly in the size of a block, and registers run out long before this.
+constexpr int64_t kLargestKernel = 4000;
+/// With no long axis at all, one of this extent is still better in vector lanes than unrolled.
+constexpr int64_t kWorthLanes = 8;
+
+bool is_map(const Unit& unit) { return unit.role == Role::statement && unit.statement.form == Form::map; }
+
+/// The axes that stay loops whatever the statement is merged with, by id.
+Exprs long_axes_of(const Planner& planner, const Statement& statement) {
+  Exprs axes = statement.axes;
+  std::ranges::stable_sort(axes, {}, extent_of);
+  const int64_t room = std::min(kUnrolledElements, kLargestKernel / 2 / (cost_of(statement.operands()).total() + 1));
+  auto first_long = axes.begin();
+  for (int64_t elements = 1; first_long != axes.end() && extent_of(*first_long) <= kShortAxis; ++first_long) {
+    elements *= extent_of(*first_long);
+    const bool is_longest = first_long + 1 == axes.end() && !statement.summed;
+    const bool stays = elements > room || (is_longest && extent_of(*first_long) >= kWorthLanes);
+    if (planner.choose(Choice::keep_short_axis_rolled, stays)) break;
+  }
+  axes.erase(axes.begin(), first_long);
+  if (statement.summed) axes.push_back(statement.summed);
+  std::ranges::sort(axes, by_id);
+  return axes;
+}
+
+/// Merges the maps that have one set of long axes.
+class Merger {
+ public:
+  Merger(const Planner& planner, Exprs long_axes, const Exprs& steps)
+      : planner_(planner), long_axes_(std::move(long_axes)), steps_(steps) {}
+
+  /// Both must be at the same point of the long axes, and unrolling must tell exactly which elements they share.
+  bool can_merge(const Touch& a, const Touch& b) const {
+    const auto is_aligned = [&](Expr axis) { return a.is_aligned_with(b, axis); };
+    const auto is_comparable = [&](const Span& x, const Span& y) {
+      return (x.index && x.index == y.index) || (unrolls_to_constant(x) && unrolls_to_constant(y));
+    };
+    return !a.sums && !b.sums && std::ranges::all_of(long_axes_, is_aligned) &&
+           std::ranges::equal(a.spans, b.spans, is_comparable);
+  }
+
+  /// A statement has one summed axis and a bounded size, so a group may give several.
+  Items merge(Items group) const {
+    Items merged;
+    for (auto first = group.begin(); first != group.end();) {
+      auto last = first;
+      Expr summed;
+      for (int64_t size = 0; last != group.end(); ++last) {
+        const Statement& next = last->unit.statement;
+        size += cost_of(next.operands()).total() * element_count(extents_of(short_axes_of(next)));
+        if (summed && next.summed && next.summed != summed) break;
+        if (last != first && planner_.choose(Choice::cut_large_kernel, size > kLargestKernel)) break;
+        if (next.summed) summed = next.summed;
+      }
+      planner_.choose(Choice::merge_statements, last - first > 1);
+      Unit unit{.statement = join({first, last}, summed)};
+      Footprint footprint = footprint_of(unit);
+      merged.push_back({std::move(unit), std::move(footprint)});
+      first = last;
+    }
+    return merged;
+  }
+
+ private:
+  bool unrolls_to_constant(const Span& span) const {
+    const auto stays = [&](Expr variable) { return contains(long_axes_, variable) || contains(steps_, variable); };
+    return !span.reads_memory && std::ranges::none_of(span.variables, stays);
+  }
+
+  Exprs short_axes_of(const Statement& statement) const {
+    Exprs axes = statement.axes;
+    std::erase_if(axes, [&](Expr axis) { return contains(long_axes_, axis); });
+    return axes;
+  }
+
+  /// Whether the short axes can stay loops, and are as fast that way: the statements pass values element for element,
+  /// and vectors along the last axis would be well filled.
+  bool can_stay_rolled(std::span<const Item> members) const {
+    const Statement& first = members[0].unit.statement;
+    const Exprs axes = first.all_axes();
+    const Exprs short_axes = short_axes_of(first);
+    std::vector<Touch> touches;
+    for (const Item& member : members) {
+      if (!std::ranges::is_permutation(member.unit.statement.all_axes(), axes)) return false;
+      touches.insert(touches.end(), member.footprint.begin(), member.footprint.end());
+      // A condition on a short axis, as in a concatenation, folds away once that is unrolled.
+      for (const Expr e : nodes_of(member.unit.statement.operands())) {
+        const bool is_guard = (e->dtype == boolean && !e->reads_memory) || e->kind == Kind::quotient;
+        if (is_guard && std::ranges::any_of(short_axes, [&](Expr axis) { return depends_on(e, axis); })) return false;
+      }
+    }
+    bool is_dense = true;
+    for (const Touch& touch : by_buffer(std::move(touches))) {
+      const auto is_walked = [&](Expr axis) { return touch.dimension_of(axis) >= 0; };
+      if (std::ranges::all_of(axes, is_walked)) {
+        if (touch.writes && !std::ranges::all_of(touch.spans, [](const Span& s) { return bool(s.index); }))
+          return false;
+        continue;
+      }
+      if (touch.writes && touch.statements > 1) return false;
+      is_dense &= std::ranges::none_of(axes, [&](Expr axis) { return touch.depends_on(axis); });
+    }
+    if (short_axes.empty()) return true;
+    return !long_axes_.empty() && ((is_dense && !first.summed) || extent_of(short_axes.back()) >= kWorthLanes);
+  }
+
+  /// The writes of `statement` at every point of `axes`.
+  std::vector<Write> unroll(const Statement& statement, const Exprs& axes) const {
+    std::vector<Write> writes;
+    const Shape extents = extents_of(axes);
+    const Strides strides = row_major_strides(extents);
+    for (int64_t point = 0; point < element_count(extents); ++point) {
+      Rewriter at;
+      for (std::size_t d = 0; d < axes.size(); ++d) {
+        at.replace(axes[d], planner_.module.index(point / strides[d] % extents[d]));
+      }
+      for (const Write& write : statement.writes)
+        writes.push_back({at(write.target), at(write.value), {}, write.reduction});
+    }
+    return writes;
+  }
+
+  /// One statement that does the work of all, with each value passed on to the later ones that would load it.
+  Statement join(std::span<const Item> members, Expr summed) const {
+    const bool unrolls = planner_.choose(Choice::unroll_short_axes, !can_stay_rolled(members));
+    Statement result{.axes = members[0].unit.statement.all_axes(), .summed = summed};
+    std::erase_if(result.axes, [&](Expr axis) { return axis == summed || (unrolls && !contains(long_axes_, axis)); });
+    std::unordered_map<Expr, std::size_t> written;
+    for (const Item& member : members) {
+      const Statement& statement = member.unit.statement;
+      Rewriter forward([&](Expr load) {
+        const auto found = written.find(load);
+        return found == written.end() ? load : result.writes[found->second].value;
+      });
+      std::vector<Write> writes = unroll(statement, unrolls ? short_axes_of(statement) : Exprs());
+      for (Write& write : writes) {
+        Exprs index = write.target->operands;
+        for (Expr& term : index) term = forward(term);
+        write.target = with_operands(write.target, std::move(index));
+        write.value = forward(write.value);
+      }
+      for (const Write& write : writes) {
+        const auto [slot, is_new] = written.emplace(write.target, result.writes.size());
+        (is_new ? result.writes.emplace_back() : result.writes[slot->second]) = write;
+      }
+    }
+    return result;
+  }
+
+  const Planner& planner_;
+  Exprs long_axes_;
+  const Exprs& steps_;
+};
+
+/// `steps` are those of the scans around `tree`.
+void merge_in(const Planner& planner, Tree& tree, const Exprs& steps) {
+  Items items;
+  std::vector<Exprs> axes_by_key;
+  std::map<std::vector<int>, int> keys;
+  for (Unit& unit : tree) {
+    Footprint footprint = footprint_of(unit);
+    Item& item = items.emplace_back(Item{std::move(unit), std::move(footprint)});
+    if (item.unit.role == Role::scan) {
+      Exprs inner_steps = steps;
+      inner_steps.push_back(item.unit.axis);
+      merge_in(planner, item.unit.body, inner_steps);
+    }
+    if (!is_map(item.unit)) continue;
+    const Exprs axes = long_axes_of(planner, item.unit.statement);
+    std::vector<int> ids;
+    for (const Expr axis : axes) ids.push_back(axis->id);
+    const auto [entry, is_new] = keys.emplace(ids, axes_by_key.size());
+    if (is_new) axes_by_key.push_back(axes);
+    item.keys = {entry->second};
+  }
+  // Merging one set of axes can stand in the way of another, so the largest go first.
+  std::vector<int> order;
+  for (const auto& [ids, key] : keys) order.push_back(key);
+  std::ranges::stable_sort(order, std::ranges::greater(),
+                           [&](int key) { return element_count(extents_of(axes_by_key[key])); });
+  for (const int key : order) {
+    const Merger merger(planner, axes_by_key[key], steps);
+    const auto groups =
+        find_groups(planner.module, items, key, [&](const Touch& a, const Touch& b) { return merger.can_merge(a, b); });
+    replace_groups(items, key, groups, [&](Items group) { return merger.merge(std::move(group)); });
+  }
+  tree.clear();
+  for (Item& item : items) tree.push_back(std::move(item.unit));
+}
+
+}  // namespace
+
+void merge_statements(const Planner& planner, Tree& tree) { merge_in(planner, tree, {}); }
+
+}  // namespace cotan::plan

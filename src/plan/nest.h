@@ -1,0 +1,49 @@
+// A statement on one tile, with offsets for indices and an axis chosen for the vector lanes; and the loops for it.
+#pragma once
+
+#include <unordered_map>
+
+#include "plan/tree.h"
+
+namespace cotan::plan {
+
+/// The part of an axis that the enclosing loops have reached.
+struct Tile {
+  Expr start;
+  int64_t length;
+};
+using Tiles = std::unordered_map<Expr, Tile>;
+
+struct Nest : Statement {
+  Expr lanes;         ///< A kept axis, the summed one, or null for scalar code.
+  Exprs ordered;      ///< A scatter's axes that must run in order. They are not among `axes`.
+  Expr summed_start;  ///< Where in the whole sum this tile starts.
+
+  /// The loads and the targets.
+  Exprs accesses() const;
+  /// The lanes of one vector register, for the widest type that varies along `lanes`.
+  int64_t vector_lanes(const Target& target) const;
+};
+
+/// The distance between the elements that `access` reaches along `axis`, or nothing if that varies.
+std::optional<int64_t> stride_along(Expr access, Expr axis);
+/// Whether vectors along `axis` have to be assembled from separate places.
+bool is_strided(Expr access, Expr axis);
+
+/// Picks the cheapest lanes, and lays out each temporary that has no layout yet to suit them.
+Nest make_nest(const Planner& planner, const Statement& statement, const Tiles& tiles);
+
+// For each form: an estimate of the instructions that a nest executes, and its loops.
+
+double map_cost(const Target& target, const Nest& nest);
+Block bind_map(const Planner& planner, const Nest& nest);
+Block bind_scatter(const Planner& planner, const Nest& nest);
+Block bind_reduction(const Planner& planner, const Nest& nest);
+
+double contraction_cost(const Target& target, const Nest& nest);
+Block bind_contraction(const Planner& planner, const Nest& nest);
+
+/// `axes` without `removed`.
+Exprs without(Exprs axes, const Exprs& removed);
+
+}  // namespace cotan::plan

@@ -1,0 +1,53 @@
+// The planner's passes, in the order that make_plan runs them. Each keeps every bit of every result.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "graph/graph.h"
+#include "plan/tree.h"
+
+namespace cotan::plan {
+
+/// Expands the composites that are not elementwise, leaves each sum one axis, moves invariant work out of scans and
+/// shares equal nodes.
+ir::Graph simplify(const ir::Graph& graph);
+
+/// Turns the graph into statements. Views become index maps, and a value that is cheap or used once is not stored.
+Tree lower(const Planner& planner, const ir::Graph& graph, std::span<const Strides> input_strides);
+
+/// Builds a scan's next carry in the carry's own buffer wherever the old value is no longer needed.
+void update_carries_in_place(const Planner& planner, Tree& tree);
+
+/// Gives one name to the axes along which statements walk the same buffer.
+void unify_axes(const Planner& planner, Tree& tree);
+
+/// Fuses in registers: maps over the same long axes become one statement, with their short axes unrolled.
+void merge_statements(const Planner& planner, Tree& tree);
+
+/// Drops the writes to temporaries that nothing reads.
+void remove_dead_writes(const Planner& planner, Tree& tree);
+
+/// Fuses in the cache: statements that share an axis move under one loop over its tiles, and the buffers between them
+/// shrink to a tile.
+void fuse_tiles(const Planner& planner, Tree& tree);
+
+/// Spells each statement out as loops, choosing its vector lanes and the layouts of the buffers that it writes.
+std::vector<Kernel> bind_loops(const Planner& planner, const Tree& tree);
+
+/// Gives the outermost independent loops that have enough work to the threads.
+void bind_threads(const Planner& planner, std::vector<Kernel>& kernels);
+
+/// The workspace of one call: the shared arena, then each thread's scratch.
+struct Workspace {
+  int64_t shared_bytes = 0;
+  int64_t scratch_bytes = 0;
+  int threads = 1;
+
+  int64_t bytes() const { return shared_bytes + scratch_bytes * threads; }
+};
+
+/// Places each temporary in registers, scratch or the arena, where those that are never live together share memory.
+Workspace assign_memory(const Planner& planner, const std::vector<Kernel>& kernels);
+
+}  // namespace cotan::plan

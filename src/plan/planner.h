@@ -1,0 +1,78 @@
+// What every pass of the planner is given.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "kernel/module.h"
+#include "plan/target.h"
+
+namespace cotan::plan {
+
+using namespace kernel;  // NOLINT(google-build-using-namespace): the loop IR is the planner's whole vocabulary.
+
+/// Every choice that depends on a size or a pattern. The random-program test must see each go both ways.
+enum class Choice : std::uint8_t {
+  recompute_shared_value,
+  cut_large_expression,
+  reshape_without_copy,
+  concatenate_as_view,
+  pad_as_view,
+  unroll_reduction,
+  reduce_in_one_block,
+  unroll_contraction,
+  finish_sum_after_scan,
+  carry_in_place,
+  unify_axes,
+  keep_short_axis_rolled,
+  merge_statements,
+  cut_large_kernel,
+  unroll_short_axes,
+  admit_sum_to_tile,
+  tile_group,
+  tile_around_scan,
+  tile_with_accumulator,
+  shrink_buffer_to_tile,
+  collapse_axes,
+  transpose_layout,
+  lanes_along_sum,
+  sum_in_one_vector,
+  hoist_strided_loads,
+  transpose_in_registers,
+  stream_output,
+  block_contraction_columns,
+  block_contraction_depth,
+  pack_columns,
+  pack_rows,
+  use_threads,
+  start_new_function,
+  keep_in_registers,
+  keep_in_scratch,
+  count,
+};
+
+/// For each choice, whether it was ever declined ([0]) and whether it was ever taken ([1]).
+using Choices = std::array<std::array<bool, 2>, static_cast<std::size_t>(Choice::count)>;
+
+struct Planner {
+  Module& module;
+  const Target& target;
+  Choices& choices;
+
+  /// Records the outcome and returns it.
+  bool choose(Choice choice, bool taken) const {
+    choices[static_cast<std::size_t>(choice)][taken ? 1 : 0] = true;
+    return taken;
+  }
+};
+
+/// An axis this short can be unrolled, leaving the vector lanes to a longer one.
+constexpr int64_t kShortAxis = 16;
+/// The most elements that one value spreads over registers by unrolling.
+constexpr int64_t kUnrolledElements = 64;
+
+inline int64_t ceil_divide(int64_t a, int64_t b) { return (a + b - 1) / b; }
+inline int64_t round_up(int64_t a, int64_t multiple) { return ceil_divide(a, multiple) * multiple; }
+
+}  // namespace cotan::plan

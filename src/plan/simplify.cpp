@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <unordered_map>
+
+#include "control/scan.h"
+#include "graph/walk.h"
+#include "ops/contract.h"
+#include "ops/ops.h"
+#include "ops/reduce.h"
+#include "ops/source.h"
+#include "ops/view.h"
+#include "plan/passes.h"
+
+namespace cotan::plan {
+namespace {
+
+using ir::Graph;
+using ir::Value;
+using ir::Values;
+
+/// A graph whose ops are added through here has no two equal nodes.
+class Simplifier {
+ public:
+  ir::Builder builder;
+
+  Values run(const Graph& graph, const Values& arguments) {
+    return ir::walk(graph, arguments,
+                    [&](const ir::Node& node, const Values& operands) { return add(node.op, operands); });
+  }
+
+ private:
+  struct Known {
+    ir::OpPtr op;
+    Values operands;
+    Values results;
+  };
+
+  Values add(const ir::OpPtr& op, const Values& operands) {
+    const auto* composite = op->as<ir::Composite>();
+    if (composite != nullptr && !composite->is_elementwise()) {
+      return run(composite->definition(ir::types_of(operands)), operands);
+    }
+    if (const auto* reduce = op->as<ir::Reduce>(); reduce != nullptr && reduce->axes.size() != 1) {
+      const auto [flat, axis] = flatten(operands[0], reduce->axes);
+      return share(std::make_shared<ir::Reduce>(reduce->kind, Axes{axis}), {flat});
+    }
+    if (const auto* contract = op->as<ir::Contract>(); contract != nullptr && contract->lhs_summed.size() > 1) {
+      return flatten(*contract, operands);
+    }
+    if (const auto* scan = op->as<ir::Scan>()) return hoist(*scan, operands);
+    return share(op, operands);
+  }
+
+  Values share(const ir::OpPtr& op, const Values& operands) {
+    std::size_t hash = std::hash<std::string_view>()(op->name());
+    for (const Value operand : operands) hash = hash * 1'000'003 + operand.id;
+    if (operands.empty()) hash ^= std::hash<std::string>()(op->attributes());
+    std::vector<Known>& bucket = known_[hash];
+    for (const Known& known : bucket) {
+      if (known.operands == operands && known.op->equals(*op)) return known.results;
+    }
+    return bucket.emplace_back(Known{op, operands, builder.add(op, operands)}).results;
+  }
+
+  /// `x` with `axes` merged, in the order given, into one axis, and the place of that axis.
+  std::pair<Value, int> flatten(Value x, const Axes& axes) {
+    const int place = axes.empty() ? 0 : *std::ranges::min_element(axes);
+    Axes order;
+    Shape shape;
+    int64_t merged = 1;
+    for (int axis = 0; axis < x.rank(); ++axis) {
+      if (contains(axes, axis)) {
+        merged *= x.shape()[axis];
+      } else {
+        order.push_back(axis);
+        shape.push_back(x.shape()[axis]);
+      }
+    }
+    order.insert(order.begin() + place, axes.begin(), axes.end());
+    shape.insert(shape.begin() + place, merged);
+    if (!std::ranges::is_sorted(order)) x = share(std::make_shared<ir::Transpose>(order), {x})[0];
+    return {share(std::make_shared<ir::Reshape>(shape), {x})[0], place};
+  }
+
+  Values flatten(const ir::Contract& op, const Values& operands) {
+    const auto [lhs, lhs_axis] = flatten(operands[0], op.lhs_summed);
+    const auto [rhs, rhs_axis] = flatten(operands[1], op.rhs_summed);
+    const auto renumber = [](Axes batch, const Axes& summed) {
+      for (int& axis : batch) {
+        const auto before = static_cast<int>(std::ranges::count_if(summed, [&](int other) { return other < axis; }));
+        axis -= std::max(before - 1, 0);
+      }
+      return batch;
+    };
+    return share(
+        std::make_shared<ir::Contract>(renumber(op.lhs_batch, op.lhs_summed), renumber(op.rhs_batch, op.rhs_summed),
+                                       Axes{lhs_axis}, Axes{rhs_axis}, op.accumulator, op.result),
+        {lhs, rhs});
+  }
+
+  /// The scan with its body simplified. What depends on constants alone is computed out here and passed in.
+  Values hoist(const ir::Scan& scan, const Values& operands) {
+    const Graph body = simplify(*scan.body);
+    Values outside(body.types.size());
+    for (int i = 0; i < scan.constants; ++i) outside[body.inputs[i]] = operands[i];
+    const auto is_invariant = [&](ir::ValueId id) { return outside[id].builder != nullptr; };
+    Graph rest{.types = body.types, .outputs = body.outputs};
+    std::vector<ir::ValueId> used = body.outputs;
+    for (const ir::Node& node : body.nodes) {
+      if (std::ranges::all_of(node.operands, is_invariant)) {
+        ir::assign(outside, node.results, share(node.op, picked(outside, node.operands)));
+      } else {
+        rest.nodes.push_back(node);
+        used.insert(used.end(), node.operands.begin(), node.operands.end());
+      }
+    }
+    std::ranges::sort(used);
+    used.erase(std::unique(used.begin(), used.end()), used.end());
+    std::ranges::copy_if(used, std::back_inserter(rest.inputs), is_invariant);
+    Values arguments = picked(outside, rest.inputs);
+    const auto constants = static_cast<int>(arguments.size());
+    rest.inputs.insert(rest.inputs.end(), body.inputs.begin() + scan.constants, body.inputs.end());
+    arguments.insert(arguments.end(), operands.begin() + scan.constants, operands.end());
+    auto region = std::make_shared<const Graph>(std::move(rest));
+    return builder.add(ir::make_scan(std::move(region), scan.length, constants, scan.carries, scan.reverse), arguments);
+  }
+
+  std::unordered_map<std::size_t, std::vector<Known>> known_;
+};
+
+}  // namespace
+
+Graph simplify(const Graph& graph) {
+  Simplifier simplifier;
+  const Values inputs = simplifier.builder.inputs(types_of(graph, graph.inputs));
+  return simplifier.builder.finish(simplifier.run(graph, inputs));
+}
+
+}  // namespace cotan::plan

@@ -1,0 +1,20 @@
+// What the planner knows of a machine. None of it can change a result's bits.
+#pragma once
+
+#include <cstdint>
+
+namespace cotan::plan {
+
+struct Target {
+  int vector_bytes = 32;
+  int vector_registers = 16;
+  std::int64_t l1_bytes = 32 << 10;
+  std::int64_t l2_bytes = 512 << 10;
+  /// An output larger than this would only push everything else out of the cache.
+  std::int64_t streaming_bytes = 16 << 20;
+  int threads = 1;
+  /// The instructions that a loop must execute to repay waking the other threads.
+  double parallel_work = 150'000;
+};
+
+}  // namespace cotan::plan

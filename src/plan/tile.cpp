@@ -1,0 +1,237 @@
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "ops/order.h"
+#include "plan/grouping.h"
+#include "plan/passes.h"
+
+namespace cotan::plan {
+namespace {
+
+/// A tile that fills whole vectors of any width.
+constexpr int64_t kVectorTile = 16;
+/// A tile that fills whole register tiles, and uses each packed element often enough to repay packing it.
+constexpr int64_t kProductTile = 48;
+
+/// What a loop over the tiles of one axis would do for a group of units.
+struct Proposal {
+  int64_t tile = 0;
+  double saving = 0;  ///< Bytes that no longer travel from beyond the cache, less those that newly do.
+};
+
+class Tiler {
+ public:
+  Tiler(const Planner& planner, Tree& tree) : planner_(planner), module_(planner.module) {
+    for (const Unit& unit : tree) {
+      for (const Touch& touch : footprint_of(unit)) statements_[touch.buffer] += touch.statements;
+    }
+    note_steps(tree);
+  }
+
+  void fuse(Tree& tree) {
+    Items items;
+    std::map<int, Expr> axes;
+    for (Unit& unit : tree) {
+      Footprint footprint = footprint_of(unit);
+      Item& item = items.emplace_back(Item{std::move(unit), std::move(footprint)});
+      for (const Expr axis : tileable_axes(item)) item.keys.push_back(axes.emplace(axis->id, axis).first->first);
+    }
+    for (const Expr axis : by_saving(items, axes)) {
+      replace_groups(items, axis->id, groups_along(items, axis),
+                     [&](Items group) { return tile(std::move(group), axis); });
+    }
+    tree.clear();
+    for (Item& item : items) {
+      if (item.unit.role == Role::scan) fuse(item.unit.body);
+      tree.push_back(std::move(item.unit));
+    }
+  }
+
+ private:
+  void note_steps(const Tree& tree) {
+    for (const Unit& unit : tree) {
+      if (unit.role == Role::scan) covered_[unit.axis] = 1;
+      note_steps(unit.body);
+    }
+  }
+
+  /// The bytes of a buffer that one iteration of the loops around it touches.
+  int64_t bytes_of(const Touch& touch) const {
+    const Buffer& buffer = module_.buffers[touch.buffer];
+    int64_t bytes = size_of(buffer.dtype);
+    for (std::size_t d = 0; d < touch.spans.size(); ++d) {
+      const Span& span = touch.spans[d];
+      const auto loop = span.variables.size() == 1 ? covered_.find(span.variables[0]) : covered_.end();
+      bytes *= loop == covered_.end() ? buffer.shape[d] : std::min(buffer.shape[d], loop->second);
+    }
+    return bytes;
+  }
+
+  Exprs tileable_axes(const Item& item) const {
+    const Unit* first = &item.unit;
+    while (first->role != Role::statement) first = first->body.data();
+    Exprs axes = first->statement.all_axes();
+    std::erase_if(axes, [&](Expr axis) {
+      if (extent_of(axis) <= kShortAxis || covered_.contains(axis)) return true;
+      return !(item.unit.role == Role::scan ? can_tile_scan(item, axis) : can_tile_statement(item, axis));
+    });
+    return axes;
+  }
+
+  /// A sum along the axis forces large tiles on the group, and an accumulator also keeps them in order. That is worth
+  /// it only to spare a large temporary.
+  bool can_tile_statement(const Item& item, Expr axis) const {
+    const Statement& statement = item.unit.statement;
+    if (axis != statement.summed && !statement.accumulates_along(axis)) return true;
+    if (axis == statement.summed && extent_of(axis) <= ir::kSumBlock) return false;
+    const auto is_ordered = [&](Expr other) { return statement.accumulates_along(other); };
+    if (statement.form == Form::scatter && *std::ranges::find_if(statement.axes, is_ordered) != axis) return false;
+    return planner_.choose(Choice::admit_sum_to_tile, std::ranges::any_of(item.footprint, [&](const Touch& touch) {
+                             return module_.buffers[touch.buffer].is_temporary() && touch.reads &&
+                                    touch.dimension_of(axis) >= 0 && bytes_of(touch) > planner_.target.l2_bytes;
+                           }));
+  }
+
+  /// A scan can run tile by tile if nothing passes between points of the axis from one step to another.
+  static bool can_tile_scan(const Item& item, Expr axis) {
+    bool independent = true;
+    for_statements(item.unit, [&](const Statement& statement) {
+      independent &= contains(statement.all_axes(), axis) && !statement.accumulates_along(axis);
+    });
+    return independent && std::ranges::all_of(item.footprint, [&](const Touch& touch) {
+             return !touch.writes || touch.dimension_of(axis) >= 0 || (!touch.reads && touch.statements == 1);
+           });
+  }
+
+  std::vector<std::vector<int>> groups_along(const Items& items, Expr axis) const {
+    return find_groups(module_, items, axis->id,
+                       [&](const Touch& a, const Touch& b) { return a.is_aligned_with(b, axis); });
+  }
+
+  /// The axes worth tiling, best first.
+  Exprs by_saving(const Items& items, const std::map<int, Expr>& axes) const {
+    std::vector<std::pair<double, Expr>> ranked;
+    for (const auto& [key, axis] : axes) {
+      double saving = 0;
+      for (const std::vector<int>& group : groups_along(items, axis)) {
+        std::vector<const Item*> members;
+        for (const int position : group) members.push_back(&items[position]);
+        if (has_key(*members[0], key)) saving += std::max(propose(members, axis).saving, 0.0);
+      }
+      if (saving > 0) ranked.emplace_back(saving, axis);
+    }
+    std::ranges::stable_sort(ranked, std::ranges::greater(), &std::pair<double, Expr>::first);
+    Exprs best_first;
+    for (const auto& [saving, axis] : ranked) best_first.push_back(axis);
+    return best_first;
+  }
+
+  /// The multiple of which a statement needs its tiles to be.
+  int64_t granule_of(const Statement& statement, Expr axis) const {
+    if (statement.summed == axis) return ir::kSumBlock;
+    if (statement.form != Form::contraction) return 1;
+    const Write& write = statement.writes[0];
+    if (depends_on(write.value, axis) == depends_on(write.factor, axis)) return 1;
+    const Expr other = depends_on(write.value, axis) ? write.factor : write.value;
+    int64_t rows = 1;
+    for (const Expr kept : statement.axes) {
+      const auto loop = covered_.find(kept);
+      if (kept != axis && !depends_on(other, kept)) rows *= loop == covered_.end() ? extent_of(kept) : loop->second;
+    }
+    return rows >= kProductTile ? 1 : kProductTile;
+  }
+
+  int64_t tile_size(const std::vector<const Item*>& members, Expr axis, int64_t bytes_per_point) const {
+    const Target& target = planner_.target;
+    int64_t granule = 1;
+    for (const Item* member : members) {
+      for_statements(member->unit, [&](const Statement& s) { granule = std::max(granule, granule_of(s, axis)); });
+    }
+    // Leave the second-level cache only for a tile that would otherwise be too thin.
+    int64_t tile = target.l2_bytes / 2 / bytes_per_point;
+    if (granule != kProductTile && tile >= kVectorTile) {
+      granule = std::max(granule, kVectorTile);
+      tile = std::min(tile, std::max(target.l1_bytes * 3 / 4 / bytes_per_point, granule));
+    }
+    if (target.threads > 1) tile = std::min(tile, ceil_divide(extent_of(axis), 4 * int64_t{target.threads}));
+    return std::max(tile / granule, int64_t{1}) * granule;
+  }
+
+  Proposal propose(const std::vector<const Item*>& members, Expr axis) const {
+    std::vector<Touch> touches;
+    std::unordered_map<BufferId, double> passes;
+    double repeated = 0;
+    bool has_scan = false;
+    for (const Item* member : members) {
+      has_scan |= member->unit.role == Role::scan;
+      for (const Touch& touch : member->footprint) {
+        touches.push_back(touch);
+        const bool each_step = member->unit.role == Role::scan && !touch.depends_on(member->unit.axis);
+        const double times = each_step ? static_cast<double>(extent_of(member->unit.axis)) : 1;
+        passes[touch.buffer] += times;
+        const int64_t bytes = bytes_of(touch);
+        if (!touch.depends_on(axis) && bytes > planner_.target.l1_bytes) repeated += static_cast<double>(bytes) * times;
+      }
+    }
+    int64_t moving = 0;
+    double saving = 0;
+    for (const Touch& touch : by_buffer(std::move(touches))) {
+      if (touch.dimension_of(axis) < 0) continue;
+      moving += bytes_of(touch);
+      saving += static_cast<double>(bytes_of(touch)) * (passes[touch.buffer] - (is_local(touch) ? 0 : 1));
+    }
+    // Beyond these sizes the data would not stay near from one statement, or one step, to the next.
+    if (moving <= (has_scan ? planner_.target.l1_bytes : planner_.target.l2_bytes / 2)) return {};
+    int64_t tile = tile_size(members, axis, ceil_divide(moving, extent_of(axis)));
+    const auto cost = [&] { return repeated * static_cast<double>(ceil_divide(extent_of(axis), tile) - 1); };
+    while (cost() > saving / 2) tile *= 2;
+    return {tile, tile < extent_of(axis) ? saving - cost() : 0};
+  }
+
+  /// Whether `touch` covers every use of a temporary.
+  bool is_local(const Touch& touch) const {
+    return module_.buffers[touch.buffer].is_temporary() && touch.statements == statements_.at(touch.buffer);
+  }
+
+  Items tile(Items group, Expr axis) {
+    std::vector<const Item*> members;
+    for (const Item& item : group) members.push_back(&item);
+    const Proposal proposal = propose(members, axis);
+    if (!planner_.choose(Choice::tile_group, proposal.saving > 0)) return group;
+
+    Unit loop{.role = Role::tiles, .axis = axis, .tile = proposal.tile, .binding = Binding::independent};
+    for (Item& item : group) {
+      planner_.choose(Choice::tile_around_scan, item.unit.role == Role::scan);
+      if (item.unit.statement.accumulates_along(axis)) loop.binding = Binding::serial;
+      loop.body.push_back(std::move(item.unit));
+    }
+    planner_.choose(Choice::tile_with_accumulator, loop.binding == Binding::serial);
+    Footprint footprint = footprint_of(loop);
+    for (const Touch& touch : footprint) {
+      const int dimension = touch.dimension_of(axis);
+      if (dimension < 0 || !planner_.choose(Choice::shrink_buffer_to_tile, is_local(touch))) continue;
+      Buffer& buffer = module_.buffers[touch.buffer];
+      buffer.window.resize(buffer.shape.size());
+      buffer.window[dimension] = axis;
+      buffer.shape[dimension] = loop.tile;
+    }
+    covered_[axis] = loop.tile;
+    fuse(loop.body);
+    covered_.erase(axis);
+    Items fused;
+    fused.push_back({std::move(loop), std::move(footprint)});
+    return fused;
+  }
+
+  const Planner& planner_;
+  Module& module_;
+  std::unordered_map<BufferId, int> statements_;  ///< How many touch each buffer.
+  std::unordered_map<Expr, int64_t> covered_;     ///< How much of an axis one iteration of a loop over it covers.
+};
+
+}  // namespace
+
+void fuse_tiles(const Planner& planner, Tree& tree) { Tiler(planner, tree).fuse(tree); }
+
+}  // namespace cotan::plan

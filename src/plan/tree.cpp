@@ -1,0 +1,99 @@
+#include "plan/tree.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "kernel/print.h"
+
+namespace cotan::plan {
+namespace {
+
+std::string list_buffers(const Module& module, const Exprs& accesses) {
+  std::set<BufferId> buffers;
+  for (const Expr access : accesses) buffers.insert(access->buffer());
+  std::string text;
+  for (const BufferId id : buffers) text += (text.empty() ? "" : " ") + name_of(module, id);
+  return text.empty() ? "nothing" : text;
+}
+
+std::string describe(Expr axis) { return fmt::format("i{}<{}", axis->value, extent_of(axis)); }
+
+std::string describe(const Module& module, const Statement& statement) {
+  std::string text = statement.form == Form::contraction ? "contract"
+                     : statement.form == Form::scatter   ? "scatter"
+                     : statement.summed                  ? "reduce"
+                                                         : "map";
+  for (const Expr axis : statement.axes) text += " " + describe(axis);
+  if (statement.summed) text += " over " + describe(statement.summed);
+  const Exprs operands = statement.operands();
+  return fmt::format("{}: {} from {}, {} operations", text, list_buffers(module, statement.targets()),
+                     list_buffers(module, loads_of(operands)), cost_of(operands).operations);
+}
+
+}  // namespace
+
+Exprs Statement::all_axes() const {
+  Exprs all = axes;
+  if (summed) all.push_back(summed);
+  return all;
+}
+
+Exprs Statement::operands() const {
+  Exprs all;
+  for (const Write& write : writes) {
+    all.push_back(write.value);
+    if (write.factor) all.push_back(write.factor);
+    all.insert(all.end(), write.target->operands.begin(), write.target->operands.end());
+  }
+  return all;
+}
+
+Exprs Statement::targets() const {
+  Exprs all;
+  for (const Write& write : writes) all.push_back(write.target);
+  return all;
+}
+
+bool Statement::accumulates_along(Expr axis) const {
+  if (form == Form::contraction) return axis == summed;
+  return form == Form::scatter && contains(axes, axis) && !contains(writes[0].target->operands, axis);
+}
+
+void Statement::rewrite(Rewriter& rewrite) {
+  for (Write& write : writes) {
+    write.target = rewrite(write.target);
+    write.value = rewrite(write.value);
+    write.factor = rewrite(write.factor);
+  }
+}
+
+Shape extents_of(const Exprs& axes) {
+  Shape extents;
+  for (const Expr axis : axes) extents.push_back(extent_of(axis));
+  return extents;
+}
+
+void for_statements(Tree& tree, const std::function<void(Statement&)>& visit) {
+  for (Unit& unit : tree) {
+    if (unit.role == Role::statement) visit(unit.statement);
+    for_statements(unit.body, visit);
+  }
+}
+
+void for_statements(const Unit& unit, const std::function<void(const Statement&)>& visit) {
+  if (unit.role == Role::statement) visit(unit.statement);
+  for (const Unit& inner : unit.body) for_statements(inner, visit);
+}
+
+std::string to_string(const Module& module, const Unit& unit, const std::string& indent) {
+  if (unit.role == Role::statement) return indent + describe(module, unit.statement) + "\n";
+  std::string text = unit.role == Role::scan
+                         ? fmt::format("{}scan {}\n", indent, describe(unit.axis))
+                         : fmt::format("{}tiles of {} along {}{}\n", indent, unit.tile, describe(unit.axis),
+                                       unit.binding == Binding::serial ? ", in order" : "");
+  for (const Unit& inner : unit.body) text += to_string(module, inner, indent + "  ");
+  return text;
+}
+
+}  // namespace cotan::plan

@@ -1,0 +1,78 @@
+// The loop tree: statements over named axes, under scans and loops over tiles.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernel/loops.h"
+#include "kernel/rewrite.h"
+#include "ops/ops.h"
+#include "plan/planner.h"
+
+namespace cotan::plan {
+
+enum class Form : std::uint8_t {
+  map,          ///< target = value, or its reduction over each block of the summed axis.
+  contraction,  ///< target = the sum over the summed axis of value * factor.
+  scatter,      ///< target += value, in the order of the axes.
+};
+
+struct Write {
+  Expr target;  ///< A load, naming the place.
+  Expr value;
+  Expr factor;
+  std::optional<ir::Reduction> reduction;
+};
+
+/// Only a map has several writes. At each point it computes all of its values before it stores any.
+struct Statement {
+  Form form = Form::map;
+  Exprs axes;   ///< The kept ones.
+  Expr summed;  ///< Null if there is none.
+  std::vector<Write> writes;
+
+  Exprs all_axes() const;
+  /// The values, and the indices of the targets: everything that is evaluated.
+  Exprs operands() const;
+  Exprs targets() const;
+  /// Whether different points along `axis` add into one place, so that their order matters.
+  bool accumulates_along(Expr axis) const;
+  /// Passes every expression of the writes through `rewrite`.
+  void rewrite(Rewriter& rewrite);
+};
+
+enum class Role : std::uint8_t { statement, scan, tiles };
+
+/// A scan's body ends by copying `next` to `current`.
+struct Carry {
+  BufferId current;
+  BufferId next;
+};
+
+struct Unit;
+using Tree = std::vector<Unit>;
+
+struct Unit {
+  Role role = Role::statement;
+  Statement statement;
+
+  /// A scan's step, or the axis of which the statements in `body` cover one tile at a time.
+  Expr axis;
+  int64_t tile = 1;
+  Binding binding = Binding::serial;
+  Tree body;
+  std::vector<Carry> carries;
+};
+
+Shape extents_of(const Exprs& axes);
+
+void for_statements(Tree& tree, const std::function<void(Statement&)>& visit);
+void for_statements(const Unit& unit, const std::function<void(const Statement&)>& visit);
+
+/// One line for each loop and statement: what it covers, reads and writes.
+std::string to_string(const Module& module, const Unit& unit, const std::string& indent);
+
+}  // namespace cotan::plan
