@@ -28,3 +28,5 @@ foreach(source IN LISTS TEST_SOURCES)
   endif()
   target_sources(test_${folder} PRIVATE ${source})
 endforeach()
+
+target_link_libraries(test_tools PRIVATE gradbench_protocol)

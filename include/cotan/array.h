@@ -79,7 +79,7 @@ class Array {
     read_item(dtype_of<T>(), &value, where);
     return value;
   }
-  explicit operator bool() const { return item<bool>(); }
+  explicit operator bool() const;
 
   /// The elements in row-major order, converted to T.
   template <Element T = double>
@@ -161,10 +161,15 @@ class Index {
   using Entry = std::variant<std::int64_t, Slice, NewAxis, Ellipsis, Array>;
 
   template <std::integral T>
+    requires(!std::same_as<T, bool>)
   Index(T position, Where where = Where::current()) : entry_(static_cast<std::int64_t>(position)), where_(where) {}
   Index(Slice range, Where where = Where::current()) : entry_(range), where_(where) {}
   Index(NewAxis tag, Where where = Where::current()) : entry_(tag), where_(where) {}
   Index(Ellipsis tag, Where where = Where::current()) : entry_(tag), where_(where) {}
+  /// A float or a bool is refused like an array of them.
+  template <Element T>
+    requires(std::floating_point<T> || std::same_as<T, bool>)
+  Index(T value, Where where = Where::current()) : Index(Array(value), where) {}
   Index(Array positions, Where where = Where::current()) : entry_(std::move(positions)), where_(where) {}
 
   const Entry& entry() const { return entry_; }

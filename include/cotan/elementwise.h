@@ -88,7 +88,6 @@ Array isfinite(const Operand& x);
 Array logical_and(const Operand& a, const Operand& b);
 Array logical_or(const Operand& a, const Operand& b);
 Array logical_not(const Operand& x);
-inline Array operator!(const Operand& x) { return logical_not(x); }
 
 /// `a` where `condition` is nonzero, else `b`. A NaN or infinity in the branch not taken stays out of derivatives.
 Array where(const Operand& condition, const Array& a, const Array& b);

@@ -57,6 +57,11 @@ void Array::read_item(DType dtype, void* destination, Where where) const {
   read(dtype, destination, where);
 }
 
+Array::operator bool() const {
+  const Call call("conversion to bool", Where());
+  return item<bool>();
+}
+
 const void* Array::address(DType dtype, Where where) const {
   const Call call("data", where);
   const Tensor& tensor = tensor_of(*this);
