@@ -20,6 +20,10 @@ Values scan(int64_t length, const Values& constants, const Values& carries, cons
       operands);
 }
 
+Tensors run(const Tensors& inputs, const GraphFunction& function) {
+  return interpret(trace(types_of(inputs), function), inputs);
+}
+
 Mask floats(const Graph& graph, const std::vector<ValueId>& values) {
   return mapped(values, [&](ValueId id) { return is_float(graph.types[id].dtype); });
 }

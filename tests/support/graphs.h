@@ -10,6 +10,9 @@ namespace cotan::test {
 ir::Values scan(int64_t length, const ir::Values& constants, const ir::Values& carries, const ir::Values& xs,
                 const GraphFunction& body, bool reverse = false);
 
+/// Traces `function` and interprets it.
+ir::Tensors run(const ir::Tensors& inputs, const GraphFunction& function);
+
 /// Which of `values` are floats.
 ir::Mask floats(const ir::Graph& graph, const std::vector<ir::ValueId>& values);
 /// The gradient of the sum of every element of the float outputs, for each input in `wrt`.
