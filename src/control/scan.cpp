@@ -82,8 +82,8 @@ std::optional<Pruned> Scan::prune(const Mask& used) const {
   const auto kept = [](const Mask& mask, int first) {
     return static_cast<int>(std::count(mask.begin(), mask.begin() + first, true));
   };
-  return Pruned{make_scan(std::make_shared<Graph>(remove_dead_nodes(smaller)), length, kept(operands, constants),
-                          kept(results, carries), reverse),
+  return Pruned{make_scan(std::make_shared<Graph>(remove_dead_nodes(std::move(smaller))), length,
+                          kept(operands, constants), kept(results, carries), reverse),
                 operands, results};
 }
 

@@ -7,18 +7,18 @@
 namespace cotan::ir {
 namespace {
 
-/// Last node first.
-std::vector<Node> live_nodes(const Graph& graph) {
+/// Moves them out of `graph`, last node first.
+std::vector<Node> take_live_nodes(Graph& graph) {
   Mask live(graph.types.size());
   for (const ValueId output : graph.outputs) live[output] = true;
   std::vector<Node> nodes;
-  for (const Node& node : graph.nodes | std::views::reverse) {
+  for (Node& node : graph.nodes | std::views::reverse) {
     const Mask used = picked(live, node.results);
     if (!contains(used, true)) continue;
     if (const std::optional<Pruned> pruned = node.op->prune(used)) {
       nodes.push_back({pruned->op, filtered(node.operands, pruned->operands), filtered(node.results, pruned->results)});
     } else {
-      nodes.push_back(node);
+      nodes.push_back(std::move(node));
     }
     for (const ValueId operand : nodes.back().operands) live[operand] = true;
   }
@@ -27,13 +27,13 @@ std::vector<Node> live_nodes(const Graph& graph) {
 
 }  // namespace
 
-Graph remove_dead_nodes(const Graph& graph) {
-  Graph result{.nodes = live_nodes(graph)};
+Graph remove_dead_nodes(Graph graph) {
+  Graph result{.nodes = take_live_nodes(graph)};
   std::ranges::reverse(result.nodes);
 
   std::vector<ValueId> new_ids(graph.types.size());
   const auto define = [&](ValueId id) {
-    result.types.push_back(graph.types[id]);
+    result.types.push_back(std::move(graph.types[id]));
     return new_ids[id] = static_cast<ValueId>(result.types.size() - 1);
   };
   result.inputs = mapped(graph.inputs, define);

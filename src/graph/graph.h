@@ -35,7 +35,7 @@ std::vector<Type> types_of(const Graph& graph, const std::vector<ValueId>& value
 /// Throws Error unless `given` are the types of the graph's inputs.
 void require_inputs(const Graph& graph, std::span<const Type> given);
 /// `graph` without the nodes, and the parts of loops, that no output needs. The inputs all stay; values are renumbered.
-Graph remove_dead_nodes(const Graph& graph);
+Graph remove_dead_nodes(Graph graph);
 /// By ValueId, whether a node reads the value or the graph returns it.
 Mask used_values(const Graph& graph);
 /// Throws InternalError unless every value is defined once, before its uses, with the type that its op gives.

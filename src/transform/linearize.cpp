@@ -17,9 +17,10 @@ Linearized linearize(const Graph& graph, const Mask& wrt, const Mask& of) {
     return joined(Mask(primals, false), Mask(all.size() - primals, true));
   };
   const Mask tangent_inputs = tangents_after(graph.inputs.size(), both.inputs);
+  const Mask tangent_outputs = tangents_after(outputs, both.outputs);
   // Dead tangents go first, or loops would keep residuals for them.
-  const Graph separated = separate_loops(remove_dead_nodes(both), tangent_inputs);
-  Split parts = split(separated, tangent_inputs, tangents_after(outputs, both.outputs));
+  const Graph separated = separate_loops(remove_dead_nodes(std::move(both)), tangent_inputs);
+  Split parts = split(separated, tangent_inputs, tangent_outputs);
   return {std::move(parts.known), std::move(parts.unknown), parts.residuals};
 }
 
