@@ -62,6 +62,17 @@ void multiply_rows(const Tensor& a, const Tensor& b, T* out) {
   }
 }
 
+/// `x` with one slice left along each free axis that a broadcast repeated it over.
+Value without_repeats(Value x, const Roles& roles) {
+  const std::optional<Repeated> repeated = as_repeated(x);
+  if (!repeated) return x;
+  Shape own(x.rank(), 1);
+  for (std::size_t i = 0; i < repeated->axes.size(); ++i) own[repeated->axes[i]] = repeated->source.shape()[i];
+  Shape shape = x.shape();
+  for (const int axis : roles.free) shape[axis] = std::min(shape[axis], own[axis]);
+  return broadcast(repeated->source, shape, repeated->axes);
+}
+
 }  // namespace
 
 std::string Contract::attributes() const {
@@ -109,9 +120,17 @@ Tensors Contract::evaluate(std::span<const Tensor> operands) const {
 }
 
 Tangents Contract::jvp(Primals& p, std::span<const Tangent> tangents) const {
+  // Equal rows give equal bits, so a repeated tangent is multiplied once and the product repeated. Transposed, that
+  // sums the cotangent before the product instead of after it, which makes the gradient of b in W (x + b) nearly free.
+  const Shape& shape = p.result().shape();
+  const auto term = [&](Value a, Value b) {
+    return Tangent(broadcast(apply(std::array{a, b}), shape, range(0, shape.size())));
+  };
   Tangent sum;
-  if (!tangents[0].is_zero()) sum = Tangent(apply(std::array{tangents[0].value(), p[1]}));
-  if (!tangents[1].is_zero()) sum = sum + Tangent(apply(std::array{p[0], tangents[1].value()}));
+  if (!tangents[0].is_zero())
+    sum = term(without_repeats(tangents[0].value(), {p[0].rank(), lhs_batch, lhs_summed}), p[1]);
+  if (!tangents[1].is_zero())
+    sum = sum + term(p[0], without_repeats(tangents[1].value(), {p[1].rank(), rhs_batch, rhs_summed}));
   return {sum};
 }
 

@@ -96,6 +96,12 @@ Value divide_zero_wins(Value a, Value b);
 // Views: see ops/view.h and ops/join.h.
 
 Value broadcast(Value x, Shape shape, Axes axes);
+/// The operands of the `broadcast` that gave `x`, if one did.
+struct Repeated {
+  Value source;
+  Axes axes;
+};
+std::optional<Repeated> as_repeated(Value x);
 Value reshape(Value x, Shape shape);
 Value transpose(Value x, Axes permutation);
 /// Axis `from` becomes axis `to`; the others keep their order.

@@ -12,7 +12,13 @@ Tangent operator-(Tangent a, Tangent b) {
   return b.is_zero() ? a : Tangent(a.value() - b.value());
 }
 
-Tangent operator-(Tangent a) { return a.is_zero() ? a : Tangent(-a.value()); }
+Tangent operator-(Tangent a) {
+  if (a.is_zero()) return a;
+  // A broadcast stays outermost, where a contraction can see it.
+  const std::optional<Repeated> repeated = as_repeated(a.value());
+  return Tangent(repeated ? broadcast(-repeated->source, a.value().shape(), repeated->axes) : -a.value());
+}
+
 Tangent operator*(Tangent a, Operand factor) { return a.is_zero() ? a : Tangent(a.value() * factor); }
 Tangent operator*(Operand factor, Tangent a) { return a * factor; }
 Tangent operator/(Tangent a, Operand divisor) { return a.is_zero() ? a : Tangent(a.value() / divisor); }

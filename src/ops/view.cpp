@@ -47,6 +47,13 @@ Value broadcast(Value x, Shape shape, Axes axes) {
   return emit<Broadcast>(std::array{x}, std::move(shape), std::move(axes));
 }
 
+std::optional<Repeated> as_repeated(Value x) {
+  const Node* node = x.builder->producer(x);
+  const auto* op = node == nullptr ? nullptr : node->op->as<Broadcast>();
+  if (op == nullptr) return std::nullopt;
+  return Repeated{{x.builder, node->operands[0]}, op->axes};
+}
+
 // Reshape
 
 std::string Reshape::attributes() const { return "shape=" + to_string(shape); }

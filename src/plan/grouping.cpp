@@ -81,14 +81,34 @@ void assign_levels(Vertices& vertices) {
   }
 }
 
-/// The groups in an order that respects the dependences and is otherwise the old one.
-std::vector<std::vector<int>> order_groups(const Vertices& vertices) {
-  // A group is known by its last member.
-  std::map<int, int> last_at_level;
+/// For each vertex, the last member of its group: those of its level that it passes values to or from, or that read a
+/// buffer with it that is large beside what they write. Joining others would only make their results live longer.
+std::vector<int> connect_members(const Module& module, std::span<const Item> items, const Vertices& vertices) {
+  std::vector<int> leader = range(0, vertices.size());
+  const auto find = [&](int v) {
+    while (leader[v] != v) v = leader[v] = leader[leader[v]];
+    return v;
+  };
+  std::map<std::pair<BufferId, int>, int> reader_at_level;
   for (int v = 0; v < std::ssize(vertices); ++v) {
-    if (vertices[v].is_member) last_at_level[vertices[v].level] = v;
+    if (!vertices[v].is_member) continue;
+    for (const Edge& edge : vertices[v].before) {
+      if (vertices[edge.other].is_member && vertices[edge.other].level == vertices[v].level)
+        leader[find(edge.other)] = v;
+    }
+    int64_t written = 0;
+    for (const Touch& touch : items[v].footprint) written += touch.writes ? module.buffers[touch.buffer].bytes() : 0;
+    for (const Touch& touch : items[v].footprint) {
+      if (!touch.reads || 4 * module.buffers[touch.buffer].bytes() < written) continue;
+      leader[find(reader_at_level.emplace(std::pair(touch.buffer, vertices[v].level), v).first->second)] = v;
+    }
   }
-  const auto group_of = [&](int v) { return vertices[v].is_member ? last_at_level[vertices[v].level] : v; };
+  return mapped(range(0, vertices.size()), find);
+}
+
+/// The groups in an order that respects the dependences and is otherwise the old one.
+std::vector<std::vector<int>> order_groups(const Vertices& vertices, const std::vector<int>& leaders) {
+  const auto group_of = [&](int v) { return leaders[v]; };
   std::vector<std::vector<int>> members(vertices.size());
   std::vector<int> waiting(vertices.size());
   for (int v = 0; v < std::ssize(vertices); ++v) {
@@ -124,7 +144,7 @@ std::vector<std::vector<int>> find_groups(const Module& module, const Items& ite
   const auto last = std::find_if(items.rbegin(), items.rend(), is_member).base();
   Vertices vertices = find_dependences(module, {first, last}, key, fusible);
   assign_levels(vertices);
-  std::vector<std::vector<int>> groups = order_groups(vertices);
+  std::vector<std::vector<int>> groups = order_groups(vertices, connect_members(module, {first, last}, vertices));
   for (std::vector<int>& group : groups) {
     for (int& position : group) position += static_cast<int>(first - items.begin());
   }

@@ -186,7 +186,7 @@ bool Lowering::is_free(Id id) {
   const Expr value = values_[id];
   const Cost cost = cost_of(value);
   if (cost.nodes > kLargestView) return false;
-  if (value->kind != Kind::load) return cost.loads == 0 && cost.operations <= 1;
+  if (value->kind != Kind::load) return cost.loads == 0 && cost.operations <= 2;
   // A start that was read from memory is the same for every element, but a gather's index is not.
   const Exprs own = index_of(id);
   return std::ranges::none_of(loads_of(value->operands), [&](Expr load) {

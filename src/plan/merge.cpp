@@ -15,20 +15,39 @@ constexpr int64_t kWorthLanes = 8;
 
 bool is_map(const Unit& unit) { return unit.role == Role::statement && unit.statement.form == Form::map; }
 
+/// The writes of `statement` at every point of `axes`.
+Statement unroll(const Statement& statement, const Exprs& axes) {
+  Statement unrolled;
+  const Shape extents = extents_of(axes);
+  const Strides strides = row_major_strides(extents);
+  for (int64_t point = 0; point < element_count(extents); ++point) {
+    Rewriter at;
+    for (std::size_t d = 0; d < axes.size(); ++d)
+      at.replace(axes[d], axes[d]->module->index(point / strides[d] % extents[d]));
+    for (const Write& write : statement.writes)
+      unrolled.writes.push_back({at(write.target), at(write.value), {}, write.reduction});
+  }
+  return unrolled;
+}
+
+/// Measured rather than estimated, because unrolling folds away all but one piece of a concatenation.
+int64_t unrolled_size(const Statement& statement, const Exprs& axes) {
+  return cost_of(unroll(statement, axes).operands()).total();
+}
+
 /// The axes that stay loops whatever the statement is merged with, by id.
 Exprs long_axes_of(const Planner& planner, const Statement& statement) {
-  Exprs axes = statement.axes;
-  std::ranges::stable_sort(axes, {}, extent_of);
-  const int64_t room = std::min(kUnrolledElements, kLargestKernel / 2 / (cost_of(statement.operands()).total() + 1));
-  auto first_long = axes.begin();
-  for (int64_t elements = 1; first_long != axes.end() && extent_of(*first_long) <= kShortAxis; ++first_long) {
-    elements *= extent_of(*first_long);
-    const bool is_longest = first_long + 1 == axes.end() && !statement.summed;
-    const bool stays = elements > room || (is_longest && extent_of(*first_long) >= kWorthLanes);
-    if (planner.choose(Choice::keep_short_axis_rolled, stays)) break;
-  }
-  axes.erase(axes.begin(), first_long);
-  if (statement.summed) axes.push_back(statement.summed);
+  Exprs unrolled = statement.axes;
+  std::erase_if(unrolled, [](Expr axis) { return extent_of(axis) > kShortAxis; });
+  std::ranges::stable_sort(unrolled, {}, extent_of);
+  const auto keeps_longest = [&] {
+    const bool needs_lanes =
+        unrolled.size() == statement.all_axes().size() && extent_of(unrolled.back()) >= kWorthLanes;
+    return needs_lanes || element_count(extents_of(unrolled)) > kUnrolledElements ||
+           unrolled_size(statement, unrolled) > kLargestKernel / 3;
+  };
+  while (!unrolled.empty() && planner.choose(Choice::keep_short_axis_rolled, keeps_longest())) unrolled.pop_back();
+  Exprs axes = without(statement.all_axes(), unrolled);
   std::ranges::sort(axes, by_id);
   return axes;
 }
@@ -57,7 +76,7 @@ class Merger {
       Expr summed;
       for (int64_t size = 0; last != group.end(); ++last) {
         const Statement& next = last->unit.statement;
-        size += cost_of(next.operands()).total() * element_count(extents_of(short_axes_of(next)));
+        size += unrolled_size(next, short_axes_of(next));
         if (summed && next.summed && next.summed != summed) break;
         if (last != first && planner_.choose(Choice::cut_large_kernel, size > kLargestKernel)) break;
         if (next.summed) summed = next.summed;
@@ -77,11 +96,7 @@ class Merger {
     return !span.reads_memory && std::ranges::none_of(span.variables, stays);
   }
 
-  Exprs short_axes_of(const Statement& statement) const {
-    Exprs axes = statement.axes;
-    std::erase_if(axes, [&](Expr axis) { return contains(long_axes_, axis); });
-    return axes;
-  }
+  Exprs short_axes_of(const Statement& statement) const { return without(statement.axes, long_axes_); }
 
   /// Whether the short axes can stay loops, and are as fast that way: the statements pass values element for element,
   /// and vectors along the last axis would be well filled.
@@ -114,22 +129,6 @@ class Merger {
     return !long_axes_.empty() && ((is_dense && !first.summed) || extent_of(short_axes.back()) >= kWorthLanes);
   }
 
-  /// The writes of `statement` at every point of `axes`.
-  std::vector<Write> unroll(const Statement& statement, const Exprs& axes) const {
-    std::vector<Write> writes;
-    const Shape extents = extents_of(axes);
-    const Strides strides = row_major_strides(extents);
-    for (int64_t point = 0; point < element_count(extents); ++point) {
-      Rewriter at;
-      for (std::size_t d = 0; d < axes.size(); ++d) {
-        at.replace(axes[d], planner_.module.index(point / strides[d] % extents[d]));
-      }
-      for (const Write& write : statement.writes)
-        writes.push_back({at(write.target), at(write.value), {}, write.reduction});
-    }
-    return writes;
-  }
-
   /// One statement that does the work of all, with each value passed on to the later ones that would load it.
   Statement join(std::span<const Item> members, Expr summed) const {
     const bool unrolls = planner_.choose(Choice::unroll_short_axes, !can_stay_rolled(members));
@@ -142,7 +141,7 @@ class Merger {
         const auto found = written.find(load);
         return found == written.end() ? load : result.writes[found->second].value;
       });
-      std::vector<Write> writes = unroll(statement, unrolls ? short_axes_of(statement) : Exprs());
+      std::vector<Write> writes = unroll(statement, unrolls ? short_axes_of(statement) : Exprs()).writes;
       for (Write& write : writes) {
         Exprs index = write.target->operands;
         for (Expr& term : index) term = forward(term);

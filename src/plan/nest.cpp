@@ -94,11 +94,6 @@ void collapse_axes(const Planner& planner, Nest& nest) {
 
 }  // namespace
 
-Exprs without(Exprs axes, const Exprs& removed) {
-  std::erase_if(axes, [&](Expr axis) { return contains(removed, axis); });
-  return axes;
-}
-
 Exprs Nest::accesses() const {
   Exprs all = loads_of(operands());
   for (const Write& write : writes) all.push_back(write.target);

@@ -43,7 +43,4 @@ Block bind_reduction(const Planner& planner, const Nest& nest);
 double contraction_cost(const Target& target, const Nest& nest);
 Block bind_contraction(const Planner& planner, const Nest& nest);
 
-/// `axes` without `removed`.
-Exprs without(Exprs axes, const Exprs& removed);
-
 }  // namespace cotan::plan

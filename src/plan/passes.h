@@ -32,6 +32,9 @@ void remove_dead_writes(const Planner& planner, Tree& tree);
 /// shrink to a tile.
 void fuse_tiles(const Planner& planner, Tree& tree);
 
+/// Lets a map write its result over a large operand that nothing reads afterwards.
+void reuse_buffers(const Planner& planner, Tree& tree);
+
 /// Spells each statement out as loops, choosing its vector lanes and the layouts of the buffers that it writes.
 std::vector<Kernel> bind_loops(const Planner& planner, const Tree& tree);
 

@@ -13,6 +13,7 @@ Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, c
   merge_statements(planner, plan.tree);
   remove_dead_writes(planner, plan.tree);
   fuse_tiles(planner, plan.tree);
+  reuse_buffers(planner, plan.tree);
   plan.kernels = bind_loops(planner, plan.tree);
   bind_threads(planner, plan.kernels);
   plan.workspace = assign_memory(planner, plan.kernels);

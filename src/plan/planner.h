@@ -34,6 +34,7 @@ enum class Choice : std::uint8_t {
   tile_around_scan,
   tile_with_accumulator,
   shrink_buffer_to_tile,
+  overwrite_operand,
   collapse_axes,
   transpose_layout,
   lanes_along_sum,

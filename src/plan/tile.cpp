@@ -11,8 +11,6 @@ namespace {
 
 /// A tile that fills whole vectors of any width.
 constexpr int64_t kVectorTile = 16;
-/// A tile that fills whole register tiles, and uses each packed element often enough to repay packing it.
-constexpr int64_t kProductTile = 48;
 
 /// What a loop over the tiles of one axis would do for a group of units.
 struct Proposal {
@@ -139,18 +137,26 @@ class Tiler {
       const auto loop = covered_.find(kept);
       if (kept != axis && !depends_on(other, kept)) rows *= loop == covered_.end() ? extent_of(kept) : loop->second;
     }
-    return rows >= kProductTile ? 1 : kProductTile;
+    // Six vectors' worth fills whole register tiles in either direction, and repays packing the other factor.
+    const int64_t product_tile = 6 * planner_.target.vector_bytes / size_of(write.target->dtype);
+    return rows >= product_tile ? 1 : product_tile;
   }
 
   int64_t tile_size(const std::vector<const Item*>& members, Expr axis, int64_t bytes_per_point) const {
     const Target& target = planner_.target;
     int64_t granule = 1;
+    bool has_product = false;
     for (const Item* member : members) {
-      for_statements(member->unit, [&](const Statement& s) { granule = std::max(granule, granule_of(s, axis)); });
+      for_statements(member->unit, [&](const Statement& statement) {
+        const int64_t wanted = granule_of(statement, axis);
+        // The blocks of a sum are a necessity; the rest is a preference.
+        if (granule != ir::kSumBlock) granule = statement.summed == axis ? wanted : std::max(granule, wanted);
+        has_product |= statement.form == Form::contraction;
+      });
     }
     // Leave the second-level cache only for a tile that would otherwise be too thin.
     int64_t tile = target.l2_bytes / 2 / bytes_per_point;
-    if (granule != kProductTile && tile >= kVectorTile) {
+    if (!has_product && tile >= kVectorTile) {
       granule = std::max(granule, kVectorTile);
       tile = std::min(tile, std::max(target.l1_bytes * 3 / 4 / bytes_per_point, granule));
     }

@@ -68,10 +68,11 @@ void Statement::rewrite(Rewriter& rewrite) {
   }
 }
 
-Shape extents_of(const Exprs& axes) {
-  Shape extents;
-  for (const Expr axis : axes) extents.push_back(extent_of(axis));
-  return extents;
+Shape extents_of(const Exprs& axes) { return mapped(axes, extent_of); }
+
+Exprs without(Exprs axes, const Exprs& removed) {
+  std::erase_if(axes, [&](Expr axis) { return contains(removed, axis); });
+  return axes;
 }
 
 void for_statements(Tree& tree, const std::function<void(Statement&)>& visit) {

@@ -68,6 +68,7 @@ struct Unit {
 };
 
 Shape extents_of(const Exprs& axes);
+Exprs without(Exprs axes, const Exprs& removed);
 
 void for_statements(Tree& tree, const std::function<void(Statement&)>& visit);
 void for_statements(const Unit& unit, const std::function<void(const Statement&)>& visit);

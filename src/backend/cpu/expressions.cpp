@@ -91,9 +91,27 @@ Register Function::compute_applied(Expr e) {
   for (const Expr operand : e->operands) {
     // A scalar condition becomes a branch, which suits only the predictable ones that indices give.
     const bool stays_scalar = e->opcode == Opcode::select && operands.empty() && !operand->reads_memory;
-    operands.push_back(value_of(operand, stays_scalar ? operand->width : e->width));
+    const bool is_hoisted_mask =
+        operand->dtype == boolean && e->dtype != boolean && e->width > 1 && level_of(operand) < level_of(e);
+    if (stays_scalar && operand->width == 1) {
+      operands.push_back(value_of(operand));
+    } else {
+      operands.push_back(is_hoisted_mask ? hoisted_mask(operand, e) : value_of(operand, e->width));
+    }
   }
   return write_elementwise(writer_, e, operands);
+}
+
+/// Without mask registers, LLVM packs a vector of i1 that crosses a block and unpacks it at each use. Integers as wide
+/// as the data cross as they are.
+Register Function::hoisted_mask(Expr mask, Expr user) {
+  constexpr int kHasMaskRegisters = 64;
+  if (writer_.machine.target.vector_bytes == kHasMaskRegisters || size_of(user->dtype) < 4)
+    return value_of(mask, user->width);
+  const DType dtype = size_of(user->dtype) == 4 ? i32 : i64;
+  const Expr zero = module_.constant({dtype, 0});
+  const Register bits = value_of(select(mask, module_.constant(Scalar::from_int(dtype, -1)), zero), user->width);
+  return writer_.compare("slt", bits, value_of(zero, user->width));
 }
 
 Register Function::compute_rarely(Expr e) {

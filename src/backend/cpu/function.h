@@ -78,6 +78,7 @@ class Function {
   Register compute(Expr e);
   Register compute_linear(Expr e, DType dtype);
   Register compute_applied(Expr e);
+  Register hoisted_mask(Expr mask, Expr user);
   Register compute_rarely(Expr e);
 
   // accesses.cpp

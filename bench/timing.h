@@ -1,0 +1,18 @@
+// Timing rivals side by side on a machine whose speed drifts.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+namespace bench {
+
+/// Seconds for one call.
+struct Timing {
+  double median;
+  double spread;  ///< The interquartile range, as a share of the median.
+};
+
+/// Warms each rival up, then lets them take turns for about `seconds` in all.
+std::vector<Timing> take_turns(const std::vector<std::function<void()>>& rivals, double seconds);
+
+}  // namespace bench

@@ -1,0 +1,138 @@
+#include "backend/models.h"
+
+#include <array>
+
+#include "base/lists.h"
+#include "math/math.h"
+#include "ops/ops.h"
+#include "support/graphs.h"
+#include "support/random_data.h"
+
+namespace cotan::test {
+namespace {
+
+using namespace ir;
+
+/// Rows are many; the other two extents are anything from tiny to more than a block of a sum.
+struct Extents {
+  int64_t rows;
+  int64_t a;
+  int64_t b;
+};
+
+struct Model {
+  std::vector<Shape> inputs;
+  GraphFunction function;
+};
+
+Value sum(Value x, int axis) { return reduce(Reduction::sum, x, {axis}); }
+Value along(Value x, Value like, int axis) { return unreduce(x, like.shape(), {axis}); }
+Value matmul(Value a, Value b) { return contract(a, b, {}, {}, {1}, {0}); }
+
+Value softmax(Value x, int axis) {
+  const Value e = exp(x - along(reduce(Reduction::maximum, x, {axis}), x, axis));
+  return e / along(sum(e, axis), x, axis);
+}
+
+Model softmaxes(Extents n) {
+  return {{{n.rows, n.a}},
+          [](const Values& x) { return Values{softmax(x[0], 1) * x[0], sum(softmax(x[0], 0) * x[0], 0)}; }};
+}
+
+Model perceptron(Extents n) {
+  return {{{n.rows, n.a}, {n.a, n.b}, {n.b}, {n.b, n.a}}, [](const Values& x) {
+            const Value product = matmul(x[0], x[1]);
+            const Value error = matmul(tanh(product + along(x[2], product, 0)), x[3]) - x[0];
+            return Values{sum(error * error, 1)};
+          }};
+}
+
+Model mixture(Extents n) {
+  const int64_t parts = std::min<int64_t>(n.b, 18);
+  const int64_t d = std::min<int64_t>(n.a, 20);
+  return {{{n.rows, d}, {parts, d}, {parts, d, d}}, [=](const Values& x) {
+            const Shape all{parts, n.rows, d};
+            const Value y =
+                contract(broadcast(x[0], all, {1, 2}) - broadcast(x[1], all, {0, 2}), x[2], {0}, {0}, {2}, {2});
+            return Values{sum(log(sum(exp(sum(y * y, 2) * -0.01), 0)), 0)};
+          }};
+}
+
+Model nearest(Extents n) {
+  const int64_t d = std::min<int64_t>(n.a, 17);
+  return {{{n.rows, d}, {n.b, d}}, [=](const Values& x) {
+            const Shape all{n.rows, n.b, d};
+            const Value gaps = broadcast(x[0], all, {0, 2}) - broadcast(x[1], all, {1, 2});
+            const Value gap = x[0] - gather(x[1], std::array{argmin(sum(gaps * gaps, 2), 1)}, 0);
+            return Values{sum(gap * gap, 1), exp(gap)};
+          }};
+}
+
+Model recurrence(Extents n) {
+  const int64_t steps = std::min<int64_t>(n.b, 9);
+  return {{{n.rows}, {steps}}, [=](const Values& x) {
+            return scan(
+                steps, {x[0]}, {x[0] * 0.5}, {x[1]},
+                [](const Values& v) { return Values{v[1] * v[0] + broadcast(v[2], v[1].shape(), {}), sum(v[1], 0)}; },
+                n.a % 2 == 0);
+          }};
+}
+
+Model recurrent_cell(Extents n) {
+  const int64_t rows = std::min<int64_t>(n.rows, 130);
+  return {{{n.a, n.a}, {rows, n.a}, {3, rows, n.a}}, [](const Values& x) {
+            return scan(3, {x[0]}, {x[1]}, {x[2]}, [](const Values& v) {
+              const Value state = tanh(matmul(v[1], v[0]) + v[2]);
+              return Values{state, state};
+            });
+          }};
+}
+
+Model small_vectors(Extents n) {
+  return {{{n.rows, 3}, {n.rows, 3, 3}}, [=](const Values& x) {
+            const Value turned = contract(x[1], x[0], {0}, {0}, {2}, {1});
+            const Value scaled = turned * along(sin(sum(x[0] * x[0], 1)), turned, 1);
+            const Value row = concatenate(std::array{scaled, slice_axis(x[0], 1, 2, 2, -1), turned}, 1);
+            return Values{concatenate(std::array{reshape(row, {n.rows * 8}), sum(scaled, 1)}, 0), row * row};
+          }};
+}
+
+Model products(Extents n) {
+  // Rows a whole number of pages apart are the ones that get packed.
+  const int64_t depth = n.b % 2 == 0 ? 1024 : n.rows;
+  return {{{n.a % 20 + 1, depth}, {depth, n.b}, {depth}}, [](const Values& x) {
+            return Values{matmul(x[0], x[1]), contract(x[1], x[2], {}, {}, {0}, {0}),
+                          contract(x[0], x[2], {}, {}, {1}, {0}), contract(x[2], x[2], {}, {}, {0}, {0}),
+                          transpose(x[1], {1, 0})};
+          }};
+}
+
+Model long_chain(Extents n) {
+  return {{{n.rows % 40, 7}}, [](const Values& x) {
+            Value y = x[0];
+            for (int i = 0; i < 10; ++i) y = tanh(y) + along(sum(y, 1), y, 1);
+            return Values{y};
+          }};
+}
+
+}  // namespace
+
+RandomProgram random_model(uint64_t seed) {
+  constexpr std::array kModels = {softmaxes,  perceptron,     mixture,       nearest,
+                                  recurrence, recurrent_cell, small_vectors, products};
+  constexpr std::array<int64_t, 6> kRows = {17, 129, 256, 300, 1000, 2177};
+  constexpr std::array<int64_t, 11> kExtents = {2, 3, 8, 10, 16, 17, 24, 33, 64, 129, 160};
+  constexpr uint64_t kChainEvery = 50;
+  Random random(seed);
+  const Extents extents{one_of(random, kRows), one_of(random, kExtents), one_of(random, kExtents)};
+  const Model model = seed % kChainEvery == 0 ? long_chain(extents) : kModels[seed % kModels.size()](extents);
+  const DType real = one_in(random, 2) ? f32 : f64;
+  const Tensors inputs = mapped(model.inputs, [&](const Shape& shape) {
+    const Tensor input = random_tensor(random, {real, shape}, false);
+    return one_in(random, 5) ? with_random_strides(random, input) : input;
+  });
+  const Graph graph = trace(types_of(inputs), model.function);
+  return {seed % kChainEvery != 0 && one_in(random, 2) ? gradient(graph, Mask(inputs.size(), true)) : graph, inputs};
+}
+
+}  // namespace cotan::test

@@ -1,0 +1,11 @@
+// Random instances of the kinds of program that the planner fuses deeply. Ops drawn one by one seldom line up so well.
+#pragma once
+
+#include "support/random_program.h"
+
+namespace cotan::test {
+
+/// A model with random extents and element type, or its gradient.
+RandomProgram random_model(uint64_t seed);
+
+}  // namespace cotan::test

@@ -1,0 +1,97 @@
+// The Exact promise: the CPU backend gives the interpreter's bits.
+//
+// For a longer hunt, pass --gtest_random_seed=N: each N draws other programs.
+#include <gtest/gtest.h>
+
+#include "backend/harness.h"
+#include "backend/models.h"
+#include "base/lists.h"
+#include "interpret/interpret.h"
+#include "plan/plan.h"
+#include "support/graphs.h"
+#include "support/op_cases.h"
+#include "support/random_data.h"
+#include "transform/vmap.h"
+
+namespace cotan::test {
+namespace {
+
+uint64_t first_seed() { return uint64_t{100'000} * GTEST_FLAG_GET(random_seed); }
+
+/// Runs the program on the next few machines, and notes what the planner chose for them.
+class Checker {
+ public:
+  plan::Choices choices{};
+
+  void check(const RandomProgram& program, int machine_count) {
+    const ir::Tensors expected = interpret(program.graph, program.inputs);
+    for (int i = 0; i < machine_count; ++i) {
+      const auto& [name, machine] = machines()[turn_++ % machines().size()];
+      SCOPED_TRACE(name);
+      const plan::Plan plan = plan::make_plan(program.graph, strides_of(program.inputs), machine.target);
+      for (std::size_t c = 0; c < choices.size(); ++c) {
+        for (const int side : {0, 1}) choices[c][side] |= plan.choices[c][side];
+      }
+      ASSERT_EQ(first_difference(expected, run_compiled(program.graph, program.inputs, machine)), "")
+          << to_string(program.graph) << to_string(plan);
+    }
+  }
+
+ private:
+  std::size_t turn_ = 0;
+};
+
+TEST(SameBits, HoldForRandomProgramsThatReachEveryChoiceOfThePlanner) {
+  Checker checker;
+  for (uint64_t seed = first_seed(); seed < first_seed() + 900; ++seed) {
+    SCOPED_TRACE("program " + std::to_string(seed));
+    ASSERT_NO_FATAL_FAILURE(checker.check(random_program(seed, {.max_elements = seed % 3 == 0 ? 40'000 : 2000}), 1));
+  }
+  for (uint64_t seed = first_seed(); seed < first_seed() + 150; ++seed) {
+    SCOPED_TRACE("model " + std::to_string(seed));
+    ASSERT_NO_FATAL_FAILURE(checker.check(random_model(seed), 1));
+  }
+  for (std::size_t c = 0; c < checker.choices.size(); ++c) {
+    EXPECT_TRUE(checker.choices[c][0]) << "Choice " << c << " was never declined";
+    EXPECT_TRUE(checker.choices[c][1]) << "Choice " << c << " was never taken";
+  }
+}
+
+TEST(SameBits, HoldForEveryOpCaseAndItsGradient) {
+  Checker checker;
+  for (const DType real : {f32, f64}) {
+    for (const OpCase& op_case : op_cases(real)) {
+      SCOPED_TRACE(op_case.name);
+      const ir::Graph graph = op_case.graph();
+      const ir::Tensors inputs = sample_inputs(op_case.inputs, 1);
+      checker.check({graph, inputs}, 1);
+      if (contains(floats(graph, graph.outputs), true))
+        checker.check({gradient(graph, floats(graph, graph.inputs)), inputs}, 1);
+    }
+  }
+}
+
+TEST(SameBits, HoldBetweenARowAloneAndTheSameRowInABatch) {
+  for (uint64_t seed = first_seed(); seed < first_seed() + 80; ++seed) {
+    SCOPED_TRACE(seed);
+    const ir::Graph graph = random_program(seed, {.max_elements = 600, .max_ops = 6, .vmap = false}).graph;
+    const cpu::Machine& machine = machines()[seed % machines().size()].machine;
+    Random random(seed);
+    const int64_t rows = one_of(random, std::vector<int64_t>{2, 7, 19, 64});
+    const ir::Graph batched = vmap(graph, ir::Mask(graph.inputs.size(), true), rows);
+    const ir::Tensors inputs = mapped(ir::types_of(batched, batched.inputs),
+                                      [&](const Type& type) { return random_tensor(random, type, true); });
+    const auto row = [chosen = random_integer(random, 0, rows - 1)](const Tensor& x) {
+      return Tensor{{x.type.dtype, sublist(x.type.shape, 1)},
+                    sublist(x.strides, 1),
+                    x.data + chosen * x.strides[0] * size_of(x.type.dtype),
+                    x.owner};
+    };
+    ASSERT_EQ(first_difference(run_compiled(graph, mapped(inputs, row), machine),
+                               mapped(run_compiled(batched, inputs, machine), row)),
+              "");
+  }
+}
+
+}  // namespace
+}  // namespace cotan::test
