@@ -30,3 +30,4 @@ foreach(source IN LISTS TEST_SOURCES)
 endforeach()
 
 target_link_libraries(test_tools PRIVATE gradbench_protocol)
+target_link_libraries(test_examples PRIVATE mixture)

@@ -1,0 +1,10 @@
+# The demo. It sees Cotan through include/cotan alone.
+find_package(CLI11 REQUIRED)
+
+add_library(mixture mixture/adbench.cpp mixture/fit.cpp mixture/plot.cpp mixture/points.cpp mixture/table.cpp
+                    mixture/text.cpp)
+target_include_directories(mixture PUBLIC .)
+target_link_libraries(mixture PUBLIC cotan fmt::fmt)
+
+add_executable(cotan-demo mixture/main.cpp)
+target_link_libraries(cotan-demo PRIVATE mixture CLI11::CLI11)

@@ -1,0 +1,55 @@
+#include "mixture/points.h"
+
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <numbers>
+#include <random>
+#include <sstream>
+
+#include "mixture/adbench.h"
+#include "mixture/table.h"
+
+namespace mixture {
+
+Points sample_points() {
+  struct Cluster {
+    int count;
+    double x, y, along, across, angle;
+  };
+  std::mt19937_64 random(1);
+  // By hand, because std::normal_distribution gives other values in other standard libraries.
+  const auto uniform = [&] { return std::ldexp((random() >> 11) + 1, -53); };
+  Points points{.names = {"x", "y"}, .components = 3};
+  for (const Cluster& c :
+       {Cluster{2500, -2, 0, 1.4, 0.5, 0.8}, {1500, 2.5, 2, 1.1, 0.4, -0.5}, {1000, 2, -2, 0.6, 0.6, 0}}) {
+    for (int i = 0; i < c.count; ++i) {
+      const double radius = std::sqrt(-2 * std::log(uniform()));
+      const double phase = 2 * std::numbers::pi * uniform();
+      const double u = c.along * radius * std::cos(phase);
+      const double v = c.across * radius * std::sin(phase);
+      points.values.push_back(c.x + u * std::cos(c.angle) - v * std::sin(c.angle));
+      points.values.push_back(c.y + u * std::sin(c.angle) + v * std::cos(c.angle));
+    }
+  }
+  return points;
+}
+
+Points read_points(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw BadFile(path + ": " + std::strerror(errno));
+  if (std::filesystem::is_directory(path)) throw BadFile(path + ": this is a folder, not a file");
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  return parse_points(path, bytes.str());
+}
+
+Points parse_points(const std::string& path, const std::string& bytes) {
+  const Text text = decode(path, bytes);
+  const bool is_txt = path.ends_with(".txt") || path.ends_with(".TXT");
+  return is_txt && looks_like_adbench(text) ? read_adbench(text) : read_table(text);
+}
+
+}  // namespace mixture
