@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Derive the constants of the elementary functions and print src/math/constants.cpp. Needs mpmath.
 
-    python3 src/math/derive_constants.py | clang-format-19 --assume-filename=x.cpp > src/math/constants.cpp
+python3 src/math/derive_constants.py | clang-format-19 --assume-filename=x.cpp > src/math/constants.cpp
 """
 
 from collections.abc import Callable
@@ -103,7 +103,7 @@ def remez(points: list[Real], targets: list[Real], weights: list[Real], terms: i
         *coefficients, level = mp.lu_solve(mp.matrix(rows), mp.matrix([targets[i] for i in reference]))
         errors = [w * (mp.polyval(coefficients[::-1], x) - y) for x, y, w in zip(points, targets, weights, strict=True)]
         if max(map(abs, errors)) <= abs(level) * 1.01:
-            return coefficients
+            return list(coefficients)
         reference = alternating_peaks(errors, abs(level) * 0.999, terms + 1)
     raise ArithmeticError("the exchange did not settle")
 

@@ -1,0 +1,40 @@
+# The everyday commands. Each first installs the Debian 12 packages that are missing, and says so.
+BUILD := build/release
+VENV := build/venv
+
+.PHONY: build demo test lint packages clean
+
+build: $(BUILD)/build.ninja
+	cmake --build --preset release
+
+# DATA, if given, is a CSV or an ADBench gmm file. It goes through the environment, where any file name is safe.
+demo: export DATA_FILE := $(value DATA)
+demo: $(BUILD)/build.ninja
+	cmake --build --preset release --target cotan-demo
+	@$(BUILD)/bin/cotan-demo --plot build/mixture.svg $${DATA_FILE:+-- "$$DATA_FILE"}
+
+test: build
+	ctest --preset release
+
+lint: $(BUILD)/build.ninja $(VENV)/installed
+	cmake --preset release --log-level=WARNING
+	$(VENV)/bin/python scripts/lint.py $(BUILD)
+
+packages:
+	@scripts/install_packages.sh build
+
+clean:
+	rm -rf build
+
+$(BUILD)/build.ninja: CMakePresets.json | packages
+	cmake --preset release
+
+.PHONY: lint-packages
+lint-packages: packages
+	@scripts/install_packages.sh lint
+
+$(VENV)/installed: scripts/requirements.txt | lint-packages
+	@echo "Installing the Python tools of scripts/requirements.txt in $(VENV)"
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet -r scripts/requirements.txt
+	touch $@
