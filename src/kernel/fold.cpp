@@ -56,6 +56,17 @@ Expr fold_by_range(Opcode opcode, Expr a, Expr b) {
   return {};
 }
 
+bool adds_zero(Expr e) { return is_applied(e, add) && is(e->operands[1], 0); }
+
+/// Adding +0 turns -0 into +0, so it cannot be dropped. But once in a sum is enough, and it can come last.
+Expr fold_addition(Expr a, Expr b) {
+  if (is(b, -0.0) || (is(b, 0) && adds_zero(a))) return a;
+  if (adds_zero(b)) std::swap(a, b);
+  if (adds_zero(a)) return apply(add, apply(add, a->operands[0], b), a->operands[1]);
+  if (is_applied(b, negate)) return apply(subtract, a, b->operands[0]);
+  return is_applied(a, negate) ? apply(subtract, b, a->operands[0]) : Expr();
+}
+
 Expr fold_division(Expr a, Expr b) {
   if (is(b, 1)) return a;
   if (!is_constant(b) || !is_float(b->dtype)) return {};
@@ -79,10 +90,8 @@ Expr fold_identity(Opcode opcode, DType result, const Exprs& x) {
   const Expr a = x[0];
   const Expr b = x.size() > 1 ? x[1] : Expr();
   switch (opcode) {
-    case add:
-      if (is(b, -0.0)) return a;
-      if (is_applied(b, negate)) return apply(subtract, a, b->operands[0]);
-      return is_applied(a, negate) ? apply(subtract, b, a->operands[0]) : Expr();
+    case add: return fold_addition(a, b);
+    case equal: return is(b, 0) && (is_applied(a, negate) || adds_zero(a)) ? apply(equal, a->operands[0], b) : Expr();
     case subtract: return is(b, 0) ? a : is_applied(b, negate) ? apply(add, a, b->operands[0]) : Expr();
     case multiply: return is(b, 1) ? a : is_float(result) && is(b, -1) ? apply(negate, result, {a}) : Expr();
     case divide: return fold_division(a, b);

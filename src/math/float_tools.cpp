@@ -24,9 +24,18 @@ Value at_least(Value x, double low) { return select(less(x, low), low, x); }
 Value at_most(Value x, double high) { return select(less(high, x), high, x); }
 
 Value polynomial(Value x, const Coefficients& coefficients) {
-  Value sum = full_like(x, coefficients.back());
-  for (auto next = coefficients.rbegin() + 1; next != coefficients.rend(); ++next) sum = fma(sum, x, *next);
-  return sum;
+  const auto horner = [&](Value at, std::size_t first, std::size_t step) {
+    std::size_t next = first + (coefficients.size() - 1 - first) / step * step;
+    Value sum = full_like(x, coefficients[next]);
+    for (; next > first; next -= step) sum = fma(sum, at, coefficients[next - step]);
+    return sum;
+  };
+  // A long chain waits on its own latency, so the odd and the even terms get one each. The constant term comes last,
+  // alone, which keeps the accuracy of Horner's rule.
+  constexpr std::size_t kLongChain = 8;
+  if (coefficients.size() < kLongChain) return horner(x, 0, 1);
+  const Value square = x * x;
+  return fma(fma(horner(square, 2, 2), x, horner(square, 1, 2)), x, coefficients[0]);
 }
 
 Wide exact_sum(Value a, Value b) {

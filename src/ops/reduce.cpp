@@ -82,8 +82,9 @@ Value first_index_of(Reduction extremum, std::string_view name, Value x, int axi
   if (x.dtype() == boolean) x = convert(x, u8);
   Value found = equal(x, unreduce(reduce(extremum, x, {axis}), x.shape(), {axis}));
   if (is_float(x.dtype())) found = found | not_equal(x, x);
-  const Value index = iota(*x.builder, {i64, x.shape()}, axis);
-  return reduce(Reduction::minimum, select(found, index, x.shape()[axis]), {axis});
+  // Narrow indices fill twice the vector lanes.
+  const Value index = iota(*x.builder, {x.shape()[axis] <= INT32_MAX ? i32 : i64, x.shape()}, axis);
+  return convert(reduce(Reduction::minimum, select(found, index, x.shape()[axis]), {axis}), i64);
 }
 
 }  // namespace

@@ -98,6 +98,10 @@ class Engine {
     if (roles_.reuse <= tile_rows_) blocks = ceil_divide(columns, tile_columns_);
     if (columns >= 8 * target.threads * tile_columns_) blocks = round_up(blocks, target.threads);
     block_columns_ = round_up(ceil_divide(columns, blocks), tile_columns_);
+    const Expr result = nest_.writes[0].target;
+    prefetches_ = planner_.choose(Choice::prefetch_result, block_depth_ >= ir::kSumBlock / 2 &&
+                                                               is_contiguous(result, axes_[column]) &&
+                                                               module_.buffer_of(result).bytes() > target.l2_bytes);
     planner_.choose(Choice::block_contraction_columns, block_columns_ < columns);
     planner_.choose(Choice::block_contraction_depth, block_depth_ < extent_of(axes_[depth]));
   }
@@ -215,6 +219,12 @@ class Engine {
           totals.emplace_back(module_.load(module_.temporary(dtype_, {box.sides[column].length}), {lanes}));
       const Expr target = at(r, module_.index(0))(box.target);
       reset.stores.push_back({total, zero});
+      if (prefetches_) {
+        const Expr first = substitute(target, {lanes}, {module_.index(0)});
+        for (int64_t i = 0; i < box.sides[column].length; i += kCacheLine / size_of(dtype_)) {
+          reset.prefetches.push_back(module_.load(first->buffer(), {first->operands[0] + i}));
+        }
+      }
       update.stores.push_back({target, apply(Opcode::add, select(is_first, zero, target), total)});
     }
     const bool is_full = box.sides[row].length == tile_rows_ && box.sides[column].length == tile_columns_;
@@ -246,6 +256,7 @@ class Engine {
   int64_t tile_columns_ = 1;
   int64_t block_columns_ = 1;
   int64_t block_depth_ = 1;
+  bool prefetches_ = false;  ///< Whether the result is far enough away to be fetched while its chains run.
 };
 
 }  // namespace

@@ -53,12 +53,6 @@ Vertices find_dependences(const Module& module, std::span<const Item> items, int
   return vertices;
 }
 
-int earliest_level(const Vertices& vertices, const Vertex& vertex) {
-  int level = 0;
-  for (const Edge& edge : vertex.before) level = std::max(level, vertices[edge.other].level + edge.gap);
-  return level;
-}
-
 /// The most bytes that one of `edges` would keep inside a group at `level`.
 int64_t kept_at(const Vertices& vertices, const std::vector<Edge>& edges, int level) {
   int64_t bytes = 0;
@@ -66,18 +60,19 @@ int64_t kept_at(const Vertices& vertices, const std::vector<Edge>& edges, int le
   return bytes;
 }
 
-/// Each member goes as late as it can, towards its consumers, unless it keeps more bytes by staying with a producer.
+/// Each member goes as early as it can, and then follows its consumers if that keeps as many bytes inside a group.
 void assign_levels(Vertices& vertices) {
   int top = 0;
-  for (Vertex& vertex : vertices) top = std::max(top, vertex.level = earliest_level(vertices, vertex));
-  for (auto vertex = vertices.rbegin(); vertex != vertices.rend(); ++vertex) {
-    vertex->level = top;
-    for (const Edge& edge : vertex->after)
-      vertex->level = std::min(vertex->level, vertices[edge.other].level - edge.gap);
-  }
   for (Vertex& vertex : vertices) {
-    const int early = earliest_level(vertices, vertex);
-    if (kept_at(vertices, vertex.before, early) >= kept_at(vertices, vertex.after, vertex.level)) vertex.level = early;
+    for (const Edge& edge : vertex.before) vertex.level = std::max(vertex.level, vertices[edge.other].level + edge.gap);
+    top = std::max(top, vertex.level);
+  }
+  for (auto vertex = vertices.rbegin(); vertex != vertices.rend(); ++vertex) {
+    int latest = top;
+    for (const Edge& edge : vertex->after) latest = std::min(latest, vertices[edge.other].level - edge.gap);
+    const int64_t gained = kept_at(vertices, vertex->after, latest);
+    const bool follows = gained > 0 && gained >= kept_at(vertices, vertex->before, vertex->level);
+    if (follows || !vertex->is_member) vertex->level = latest;
   }
 }
 

@@ -99,8 +99,9 @@ Model small_vectors(Extents n) {
 
 Model products(Extents n) {
   // Rows a whole number of pages apart are the ones that get packed.
-  const int64_t depth = n.b % 2 == 0 ? 1024 : n.rows;
-  return {{{n.a % 20 + 1, depth}, {depth, n.b}, {depth}}, [](const Values& x) {
+  const int64_t depth = n.a % 2 == 0 ? 1024 : n.rows;
+  const int64_t columns = n.a % 4 == 0 ? 256 + n.b : n.b;
+  return {{{n.a % 20 + 1, depth}, {depth, columns}, {depth}}, [](const Values& x) {
             return Values{matmul(x[0], x[1]), contract(x[1], x[2], {}, {}, {0}, {0}),
                           contract(x[0], x[2], {}, {}, {1}, {0}), contract(x[2], x[2], {}, {}, {0}, {0}),
                           transpose(x[1], {1, 0})};
@@ -108,9 +109,9 @@ Model products(Extents n) {
 }
 
 Model long_chain(Extents n) {
-  return {{{n.rows % 40, 7}}, [](const Values& x) {
+  return {{{n.rows, 7}}, [](const Values& x) {
             Value y = x[0];
-            for (int i = 0; i < 10; ++i) y = tanh(y) + along(sum(y, 1), y, 1);
+            for (int i = 0; i < 16; ++i) y = tanh(y) + along(sum(y, 1), y, 1);
             return Values{y};
           }};
 }

@@ -50,11 +50,11 @@ std::string to_llvm(const plan::Plan& plan, const Machine& machine) {
   std::string text =
       fmt::format("{}define void @{}(ptr %context) #0 {{\n{}  ret void\n}}\n\n", output.definitions, kEntryName, calls);
   for (const std::string& declaration : output.declarations) text += declaration;
-  const int bits = 8 * machine.target.vector_bytes;
-  return text +
-         fmt::format(R"(attributes #0 = {{ nounwind "min-legal-vector-width"="{0}" "prefer-vector-width"="{0}" }})",
-                     bits) +
-         "\n";
+  // Without a frame pointer LLVM cannot align the stack, and spilled vectors then straddle cache lines and pages.
+  return text + fmt::format(
+                    "attributes #0 = {{ nounwind \"frame-pointer\"=\"all\" \"min-legal-vector-width\"=\"{0}\" "
+                    "\"prefer-vector-width\"=\"{0}\" }}\n",
+                    8 * machine.target.vector_bytes);
 }
 
 }  // namespace cotan::cpu

@@ -5,8 +5,8 @@ namespace gradbench {
 namespace {
 
 ct::Array cost(const ct::Array& centroids, const ct::Array& points) {
-  // |p - c|^2 less |p|^2, which is the same for every centroid.
-  const ct::Array score = ct::sum(ct::square(centroids), 1) - 2 * ct::matmul(points, ct::transpose(centroids));
+  // Half of |p - c|^2, less the part that is the same for every centroid.
+  const ct::Array score = ct::sum(ct::square(centroids), 1) / 2 - ct::matmul(points, ct::transpose(centroids));
   const ct::Array nearest = ct::take(centroids, ct::argmin(score, 1), 0);
   return ct::sum(ct::sum(ct::square(points - nearest), 1));
 }

@@ -1,11 +1,11 @@
-// log(sum(exp(x))), written out, so that the gradient also passes through the maximum.
+// log(sum(exp(x))), written out. The shift that keeps exp from overflowing cancels, so it needs no derivative.
 #include "gradbench/evals/eval.h"
 
 namespace gradbench {
 namespace {
 
 ct::Array log_sum_exp(const ct::Array& x) {
-  const ct::Array peak = ct::max(x);
+  const ct::Array peak = ct::stop_gradient(ct::max(x));
   return peak + ct::log(ct::sum(ct::exp(x - peak)));
 }
 
