@@ -45,9 +45,6 @@ class Literal {
   std::string bytes_;
 };
 
-template <class T>
-using List = std::initializer_list<T>;
-
 Array view(DType dtype, const void* data, bool writable, Shape shape, std::optional<Strides> strides, Where where);
 
 }  // namespace detail
@@ -59,16 +56,17 @@ Array array(const T& values, std::optional<DType> dtype = none, Where where = Wh
   return detail::Literal(where).read(values, dtype);
 }
 template <Element T>
-Array array(detail::List<T> values, std::optional<DType> dtype = none, Where where = Where::current()) {
+Array array(std::initializer_list<T> values, std::optional<DType> dtype = none, Where where = Where::current()) {
   return detail::Literal(where).read(values, dtype);
 }
 template <Element T>
-Array array(detail::List<detail::List<T>> values, std::optional<DType> dtype = none, Where where = Where::current()) {
-  return detail::Literal(where).read(values, dtype);
-}
-template <Element T>
-Array array(detail::List<detail::List<detail::List<T>>> values, std::optional<DType> dtype = none,
+Array array(std::initializer_list<std::initializer_list<T>> values, std::optional<DType> dtype = none,
             Where where = Where::current()) {
+  return detail::Literal(where).read(values, dtype);
+}
+template <Element T>
+Array array(std::initializer_list<std::initializer_list<std::initializer_list<T>>> values,
+            std::optional<DType> dtype = none, Where where = Where::current()) {
   return detail::Literal(where).read(values, dtype);
 }
 

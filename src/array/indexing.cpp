@@ -72,7 +72,7 @@ class Selection {
   }
 
   Array result() const {
-    const Array sliced = build([&](Value x) { return ir::reshape(ir::slice(x, start_, step_, counts_), shape_); }, x_);
+    Array sliced = build([&](Value x) { return ir::reshape(ir::slice(x, start_, step_, counts_), shape_); }, x_);
     if (gathered_.empty()) return sliced;
     // As in NumPy, the picked axes stay in place if they are written side by side, and otherwise come first.
     if (picking_runs_ == 1) return gather(sliced, indices_, gathered_.front());

@@ -35,7 +35,7 @@ ct::Array log_likelihood(const Mixture& mixture, const ct::Array& x) {
   const ct::Array whitened = ct::matmul(centred, ct::swapaxes(precision_factors(mixture), 1, 2));
   const ct::Array scale = mixture.alpha + ct::sum(mixture.q, 1);
   const ct::Array beta = ct::expand_dims(scale, 1) - 0.5 * ct::sum(ct::square(whitened), 2);
-  const ct::Array normaliser = x.shape(1) * ct::Array(std::log(2 * pi) / 2) + ct::logsumexp(mixture.alpha);
+  const ct::Array normaliser = static_cast<double>(x.shape(1)) * std::log(2 * pi) / 2 + ct::logsumexp(mixture.alpha);
   return ct::sum(ct::logsumexp(beta, 0)) - x.shape(0) * normaliser;
 }
 
