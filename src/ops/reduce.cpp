@@ -76,15 +76,26 @@ Tangent extremum_tangent(Value loses, Value dx, const Axes& axes) {
   return Tangent(reduce(Reduction::sum, select(loses, 0, dx), axes) / ties);
 }
 
+/// The bound that the elements reach unless they are the minimum `x` or NaN, so that one comparison finds both: the
+/// next float above `x`, a NaN above infinity, and -infinity if `x` is NaN.
+Value next_up(Value x) {
+  const Value bits = bitcast(x + 0, x.dtype() == f32 ? i32 : i64);
+  const Value next = bitcast(select(less(x, 0), bits - 1, bits + 1), x.dtype());
+  return select(equal(x, x), next, -std::numeric_limits<double>::infinity());
+}
+
 Value first_index_of(Reduction extremum, std::string_view name, Value x, int axis) {
   if (axis < 0 || axis >= x.rank()) fail("{}: {} has no axis {}", name, to_string(x.type()), axis);
   if (x.shape()[axis] == 0) fail("{}: axis {} of {} is empty", name, axis, to_string(x.type()));
   if (x.dtype() == boolean) x = convert(x, u8);
-  Value found = equal(x, unreduce(reduce(extremum, x, {axis}), x.shape(), {axis}));
-  if (is_float(x.dtype())) found = found | not_equal(x, x);
+  const Value best = reduce(extremum, x, {axis});
+  const auto spread = [&](Value row) { return unreduce(row, x.shape(), {axis}); };
+  const Value missed = !is_float(x.dtype())             ? not_equal(x, spread(best))
+                       : extremum == Reduction::minimum ? less_equal(spread(next_up(best)), x)
+                                                        : less_equal(x, spread(-next_up(-best)));
   // Narrow indices fill twice the vector lanes.
   const Value index = iota(*x.builder, {x.shape()[axis] <= INT32_MAX ? i32 : i64, x.shape()}, axis);
-  return convert(reduce(Reduction::minimum, select(found, index, x.shape()[axis]), {axis}), i64);
+  return convert(reduce(Reduction::minimum, select(missed, x.shape()[axis], index), {axis}), i64);
 }
 
 }  // namespace

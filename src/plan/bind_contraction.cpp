@@ -228,19 +228,20 @@ class Engine {
       update.stores.push_back({target, apply(Opcode::add, select(is_first, zero, target), total)});
     }
     const bool is_full = box.sides[row].length == tile_rows_ && box.sides[column].length == tile_columns_;
-    const int64_t unroll = is_full && box.sides[depth].length % 4 == 0 ? 4 : 1;
+    const int64_t links = box.sides[depth].length;
+    const int64_t unroll = is_full && links % 4 == 0 && links > 4 ? 4 : 1;
     Block steps{std::move(reset)};
-    append(steps, for_tiles(module_, box.sides[depth].length, unroll, Binding::serial, [&](Expr start, int64_t count) {
-             Block links;
+    append(steps, for_tiles(module_, links, unroll, Binding::serial, [&](Expr start, int64_t count) {
+             Block chain;
              for (int64_t k = 0; k < count; ++k) {
-               Step& link = links.emplace_back();
+               Step& link = chain.emplace_back();
                for (int64_t r = 0; r < std::ssize(totals); ++r) {
                  Rewriter element = at(r, start + k);
                  link.stores.push_back(
                      {totals[r], multiply_add(element(box.factors[0]), element(box.factors[1]), totals[r])});
                }
              }
-             return links;
+             return chain;
            }));
     steps.push_back(std::move(update));
     return steps;

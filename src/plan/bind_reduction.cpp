@@ -191,8 +191,9 @@ Block reduce_across(const Planner& planner, const Nest& nest, const Exprs& axes,
   // Several vectors at once hide the latency of the chains, as far as the registers go.
   const int64_t size = cost_of(nest.operands()).total() + 4 * std::ssize(nest.writes);
   const int64_t vector = nest.vector_lanes(planner.target);
-  const int64_t width = vector * (size <= 16 && nest.writes.size() == 1 ? 4 : size <= 64 ? 2 : 1);
   const int64_t columns = extent_of(nest.lanes);
+  int64_t width = vector * (size <= 16 && nest.writes.size() == 1 ? 4 : size <= 64 ? 2 : 1);
+  if (columns <= width * 3 / 2) width = round_up(columns, vector);
   const auto is_assembled = [&](Expr access) { return is_strided(access, nest.lanes); };
   const bool by_rows = planner.choose(Choice::reduce_row_by_row,
                                       columns >= 8 * vector && std::ranges::none_of(nest.accesses(), is_assembled));

@@ -26,6 +26,13 @@ bool may_leave_buffer(Expr load) {
   return !load->operands[0]->range.within(inside.low, inside.high);
 }
 
+/// The width at which to move a contiguous vector. A register buffer has room after its end for padding its last.
+int moved_width(Expr access) {
+  const kernel::Buffer& buffer = access->module->buffer_of(access);
+  const bool is_last = offset_of(access->operands[0]) + access->width == element_count(buffer.shape);
+  return buffer.storage == kernel::Storage::registers && is_last ? padded_width(access->width) : access->width;
+}
+
 /// The neighbours, cut into runs of consecutive elements no longer than `longest`.
 std::vector<Exprs> runs_of(const std::map<int64_t, Expr>& neighbours, int longest) {
   std::vector<Exprs> runs;
@@ -102,7 +109,8 @@ Register Function::compute_load(Expr load) {
   const int width = load->width;
   if (width == 1) return write_load(writer_, load->dtype, 1, address_of(load->buffer(), offset));
   const std::optional<int64_t> stride = lane_stride(offset);
-  if (stride == 1) return write_load(writer_, load->dtype, width, lane_addresses(load)(0));
+  if (stride == 1)
+    return writer_.slice(write_load(writer_, load->dtype, moved_width(load), lane_addresses(load)(0)), 0, width);
   if (stride == -1) return reversed(writer_, write_load(writer_, load->dtype, width, lane_addresses(load)(width - 1)));
 
   Neighbours neighbours = loads_.at(neighbourhood_key(load));
@@ -152,7 +160,10 @@ void Function::write_stores(const Neighbours& targets, const std::unordered_map<
     write_streaming_store(writer_, values_of(whole[0]), lane_addresses(first)(0));
     has_streamed_ = true;
   } else if (stride == 1) {
-    for (const auto& [offset, target] : targets) write_store(writer_, values.at(target), lane_addresses(target)(0));
+    for (const auto& [offset, target] : targets) {
+      const Register value = writer_.slice(values.at(target), 0, moved_width(target));
+      write_store(writer_, value, lane_addresses(target)(0));
+    }
   } else {
     for (const Exprs& run : runs_of(targets, longest_run(writer_, first->dtype, width))) {
       write_run_store(writer_, values_of(run), lane_addresses(run[0]));

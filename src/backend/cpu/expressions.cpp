@@ -24,9 +24,11 @@ std::size_t Function::level_of(Expr e) {
   return level_by_expr_[e] = level;
 }
 
+/// The writer is at the level of `e`.
 void Function::remember(Expr e, const Register& value) {
-  Level& level = levels_[level_of(e)];
-  (e->reads_memory ? level.loaded : level.values)[{e->id, value.width}] = value;
+  Level& level = levels_[writer_.level];
+  const int kept = writer_.level + 1 < levels_.size() ? padded_width(value.width) : value.width;
+  (e->reads_memory ? level.loaded : level.values)[{e->id, value.width}] = writer_.slice(value, 0, kept);
 }
 
 Register Function::value_of(Expr e) { return value_of(e, e->width); }
@@ -35,12 +37,12 @@ Register Function::value_of(Expr e, int width) {
   if (is_constant(e)) return literal(e->scalar(), width);
   const std::size_t level = level_of(e);
   const auto& known = e->reads_memory ? levels_[level].loaded : levels_[level].values;
-  if (const auto found = known.find({e->id, width}); found != known.end()) return found->second;
-  const std::size_t current = std::exchange(writer_.level, level);
-  Register value = width == e->width ? compute(e) : writer_.splat(value_of(e), width);
-  writer_.level = current;
-  remember(e, value);
-  return value;
+  if (!known.contains({e->id, width})) {
+    const std::size_t current = std::exchange(writer_.level, level);
+    remember(e, width == e->width ? compute(e) : writer_.splat(value_of(e), width));
+    writer_.level = current;
+  }
+  return writer_.slice(known.at({e->id, width}), 0, width);
 }
 
 Register Function::compute(Expr e) {

@@ -50,8 +50,9 @@ std::string Function::base_of(BufferId id) {
       return base = pointer_at(pointer_at("%context", offsetof(Context, buffers)), buffer.position * sizeof(void*));
     case Storage::constant:
       return base = pointer_at(pointer_at("%context", offsetof(Context, constants)), id * sizeof(void*));
-    case Storage::registers:
-      return base = hoist(fmt::format("alloca [{} x {}], align 64", element_count(buffer.shape),
+    case Storage::registers:  // With room to pad its last vector.
+
+      return base = hoist(fmt::format("alloca [{} x {}], align 64", 2 * element_count(buffer.shape),
                                       type_name(buffer.dtype == boolean ? u8 : buffer.dtype)));
     case Storage::arena: return base = in_workspace(buffer.position);
     case Storage::scratch: {

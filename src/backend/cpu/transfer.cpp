@@ -16,8 +16,6 @@ Register from_memory(Writer& w, const Register& r, DType dtype) {
   return dtype == boolean ? w.compare("ne", r, literal({u8, 0}, r.width)) : r;
 }
 
-int ceil_power_of_two(int n) { return static_cast<int>(std::bit_ceil(static_cast<unsigned>(n))); }
-
 /// Swaps the number of each vector with the low bits of each element's position, which is its own inverse. Each stage
 /// swaps one bit, and is one cheap shuffle for each vector on every instruction set.
 void transpose(Writer& w, std::vector<Register>& vectors) {
@@ -48,7 +46,7 @@ struct Element {
 std::vector<std::vector<Element>> transpose_to_rows(Writer& w, std::span<const Register> columns) {
   const int width = columns[0].width;
   const int piece = longest_run(w, columns[0].dtype, width);
-  const int run = ceil_power_of_two(static_cast<int>(columns.size()));
+  const int run = padded_width(static_cast<int>(columns.size()));
   std::vector<std::vector<Element>> rows(width);
   for (int first = 0; first < width; first += piece) {
     std::vector<Register> vectors(run, {"poison", in_memory(columns[0].dtype), piece});
@@ -107,12 +105,12 @@ void write_store(Writer& w, const Register& value, const std::string& address) {
 }
 
 int longest_run(const Writer& w, DType dtype, int width) {
-  return std::min(w.machine.target.vector_bytes / size_of(dtype), ceil_power_of_two(width));
+  return std::min(w.machine.target.vector_bytes / size_of(dtype), padded_width(width));
 }
 
 std::vector<Register> write_run_load(Writer& w, DType dtype, int width, int run, const LaneAddress& address) {
   const int piece = longest_run(w, dtype, width);
-  const int padded = ceil_power_of_two(run);
+  const int padded = padded_width(run);
   std::vector<std::vector<Register>> pieces(run);
   for (int first = 0; first < width; first += piece) {
     std::vector<Register> vectors;

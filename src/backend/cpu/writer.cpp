@@ -13,6 +13,8 @@ int bits_of(DType dtype) { return dtype == boolean ? 1 : 8 * size_of(dtype); }
 
 }  // namespace
 
+int padded_width(int width) { return static_cast<int>(std::bit_ceil(static_cast<unsigned>(width))); }
+
 std::string type_name(DType dtype, int width) {
   ensure(dtype == f32 || dtype == f64 || dtype == boolean || is_integer(dtype), "the type has a machine form");
   const std::string element = dtype == f32 ? "float" : dtype == f64 ? "double" : fmt::format("i{}", bits_of(dtype));

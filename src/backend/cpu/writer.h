@@ -24,6 +24,8 @@ struct Register {
   std::string mangled() const;
 };
 
+/// A vector that lives across blocks should have this width: LLVM breaks other widths into scalars there.
+int padded_width(int width);
 std::string type_name(DType dtype, int width = 1);
 Register literal(Scalar value, int width = 1);
 /// The vector 0, step, 2 * step, ...
