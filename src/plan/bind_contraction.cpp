@@ -81,7 +81,13 @@ class Engine {
     const int64_t rows = extent_of(axes_[row]);
     constexpr int64_t kChains = 8;  // Enough to keep two pipes busy through the latency of an FMA.
     const int64_t available = ceil_divide(extent_of(axes_[column]), vector);
-    const int64_t vectors = std::min(available, std::max<int64_t>(target.vector_registers / 8, kChains / rows));
+    // A factor that is used once is transposed in registers on its way in, which takes longer than the chains do.
+    transposes_ = planner_.choose(Choice::transpose_factor,
+                                  roles_.reuse == 1 && std::ranges::any_of(roles_.factors, [&](Expr factor) {
+                                    return is_contiguous(factor, axes_[depth]) && is_strided(factor, axes_[column]);
+                                  }));
+    const int64_t vectors =
+        transposes_ ? 1 : std::min(available, std::max<int64_t>(target.vector_registers / 8, kChains / rows));
     tile_columns_ = std::min(vectors * vector, extent_of(axes_[column]));
     // Rows spread evenly, so that no edge tile is left with too few chains.
     const int64_t most = std::min(accumulators / vectors, kChains + 4);
@@ -172,6 +178,7 @@ class Engine {
   Expr local(const Box& box, Dimension d) const { return axes_[d] - box.sides[d].start; }
 
   bool packs_columns(Expr factor) const {
+    if (transposes_) return false;
     if (!is_contiguous(factor, axes_[column])) return true;
     const std::optional<int64_t> stride = stride_along(factor, axes_[depth]);
     const bool is_compact =
@@ -229,16 +236,21 @@ class Engine {
     }
     const bool is_full = box.sides[row].length == tile_rows_ && box.sides[column].length == tile_columns_;
     const int64_t links = box.sides[depth].length;
-    const int64_t unroll = is_full && links % 4 == 0 && links > 4 ? 4 : 1;
+    const int64_t unroll = transposes_                              ? nest_.vector_lanes(planner_.target)
+                           : is_full && links % 4 == 0 && links > 4 ? 4
+                                                                    : 1;
     Block steps{std::move(reset)};
     append(steps, for_tiles(module_, links, unroll, Binding::serial, [&](Expr start, int64_t count) {
              Block chain;
              for (int64_t k = 0; k < count; ++k) {
-               Step& link = chain.emplace_back();
+               // Only the loads of one assignment are transposed together; otherwise short ones keep the tile in
+               // registers.
+               if (k == 0 || !transposes_)
+                 chain.push_back({.stores = mapped(totals, [](Expr total) { return Store{total, total}; })});
                for (int64_t r = 0; r < std::ssize(totals); ++r) {
                  Rewriter element = at(r, start + k);
-                 link.stores.push_back(
-                     {totals[r], multiply_add(element(box.factors[0]), element(box.factors[1]), totals[r])});
+                 Expr& total = chain.back().stores[r].value;
+                 total = multiply_add(element(box.factors[0]), element(box.factors[1]), total);
                }
              }
              return chain;
@@ -257,6 +269,7 @@ class Engine {
   int64_t tile_columns_ = 1;
   int64_t block_columns_ = 1;
   int64_t block_depth_ = 1;
+  bool transposes_ = false;
   bool prefetches_ = false;  ///< Whether the result is far enough away to be fetched while its chains run.
 };
 

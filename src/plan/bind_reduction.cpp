@@ -81,13 +81,18 @@ class BlockReducer {
   /// The same sums for a strip of `columns`, a row at a time, so that memory is read in order. The chains wait in the
   /// first-level cache.
   Block row_by_row(int64_t columns, int64_t width) {
+    // Where the chains are too many for that cache, each is finished before the next.
+    const bool by_chain =
+        length_ % ways_ == 0 && ways_ * columns * size_of(sums_[0].value->dtype) > planner_.target.l1_bytes / 2;
+    const int64_t links = length_ / ways_;
     const std::vector<BufferId> parts = new_buffers(ways_ * columns);
     const auto for_vectors = [&](int64_t extent, const std::function<Block(Expr)>& body) {
       return for_tiles(module_, extent, width, Binding::serial,
                        [&](Expr first, int64_t lanes) { return body(first + module_.lanes(lanes)); });
     };
     Block block = for_vectors(ways_ * columns, [&](Expr slot) { return reset(parts, slot); });
-    append(block, for_tiles(module_, length_, 1, Binding::serial, [&](Expr row, int64_t) {
+    append(block, for_tiles(module_, length_, 1, Binding::serial, [&](Expr turn, int64_t) {
+             const Expr row = by_chain ? modulo(turn, links) * ways_ + quotient(turn, links) : turn;
              return for_vectors(columns, [&](Expr column) {
                return accumulate(parts, modulo(row, ways_) * columns + column, at(row, column));
              });
@@ -197,10 +202,8 @@ Block reduce_across(const Planner& planner, const Nest& nest, const Exprs& axes,
   const auto is_assembled = [&](Expr access) { return is_strided(access, nest.lanes); };
   const bool by_rows = planner.choose(Choice::reduce_row_by_row,
                                       columns >= 8 * vector && std::ranges::none_of(nest.accesses(), is_assembled));
-  const int64_t chains = std::ssize(nest.writes) * (std::ranges::any_of(nest.writes, has_order) ? kSumLanes : 1);
-  const int64_t strip =
-      by_rows ? round_up(planner.target.l1_bytes / 2 / planner.target.vector_bytes * vector / chains + 1, width)
-              : width;
+  const int64_t room = planner.target.l1_bytes / 4 / planner.target.vector_bytes * vector / std::ssize(nest.writes);
+  const int64_t strip = by_rows ? round_up(room + 1, width) : width;
   return for_tiles(planner.module, columns, strip, Binding::independent, [&](Expr first, int64_t count) {
     BlockReducer reducer(planner, nest, axes, joined(index, Exprs{first}), start, length);
     return by_rows ? reducer.row_by_row(count, width) : reducer.down_columns(count);

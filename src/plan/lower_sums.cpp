@@ -124,8 +124,35 @@ Expr Lowering::lower_contract(const Node& node, const ir::Contract& op) {
     return convert(total, op.result);
   }
   const Expr place = op.result == op.accumulator ? place_for(result) : new_place({op.accumulator, shape(result)});
-  emit(Form::contraction, shape(result), summed, {place, a, b});
+  constexpr int64_t kFewResults = 3;
+  constexpr int64_t kManyChunks = 4;
+  if (planner_.choose(Choice::chunks_side_by_side,
+                      graph_.types[result].size() <= kFewResults && depth >= kManyChunks * ir::kSumBlock)) {
+    contract_by_chunks(shape(result), summed, {place, a, b});
+  } else {
+    emit(Form::contraction, shape(result), summed, {place, a, b});
+  }
   return convert(place, op.result);
+}
+
+/// With too few results to fill a vector, the chunks of the sum take the lanes, and are added up in order afterwards.
+void Lowering::contract_by_chunks(const Shape& result, Expr summed, const Write& write) {
+  const int64_t whole = extent_of(summed) / ir::kSumBlock;
+  const int64_t rest = extent_of(summed) % ir::kSumBlock;
+  const Shape all = joined(result, Shape{whole + (rest > 0 ? 1 : 0)});
+  const Expr chunks = new_place({write.target->dtype, all});
+  const auto multiply = [&](int64_t first, int64_t count, int64_t length) {
+    const Shape part = joined(result, Shape{count});
+    Exprs index = indices_.of(part);
+    index.back() = index.back() + first;
+    const Expr link = module_.variable(length);
+    Rewriter at(Exprs{summed}, Exprs{index.back() * ir::kSumBlock + link});
+    emit(Form::contraction, part, link, {indices_.read(chunks, all, index), at(write.value), at(write.factor)});
+  };
+  multiply(0, whole, ir::kSumBlock);
+  if (rest > 0) multiply(whole, 1, rest);
+  emit(Form::map, result, {}, {write.target, module_.constant(identity(ir::Reduction::sum, chunks->dtype))});
+  emit(Form::scatter, all, {}, {write.target, chunks});
 }
 
 }  // namespace cotan::plan

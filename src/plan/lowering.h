@@ -92,6 +92,7 @@ class Lowering {
   Expr lower_reduce(const Node& node, const ir::Reduce& op);
   Expr reduce(ir::Reduction kind, Id result, Expr element, Expr summed);
   Expr lower_contract(const Node& node, const ir::Contract& op);
+  void contract_by_chunks(const Shape& result, Expr summed, const Write& write);
 
   // lower_scan.cpp
   void lower_scan(const Node& node, const ir::Scan& op);

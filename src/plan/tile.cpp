@@ -86,8 +86,8 @@ class Tiler {
     const auto is_ordered = [&](Expr other) { return statement.accumulates_along(other); };
     if (statement.form == Form::scatter && *std::ranges::find_if(statement.axes, is_ordered) != axis) return false;
     return planner_.choose(Choice::admit_sum_to_tile, std::ranges::any_of(item.footprint, [&](const Touch& touch) {
-                             return module_.buffers[touch.buffer].is_temporary() && touch.reads &&
-                                    touch.dimension_of(axis) >= 0 && bytes_of(touch) > planner_.target.l2_bytes;
+                             return module_.buffers[touch.buffer].is_temporary() && touch.dimension_of(axis) >= 0 &&
+                                    bytes_of(touch) > planner_.target.l2_bytes;
                            }));
   }
 
@@ -181,14 +181,18 @@ class Tiler {
       }
     }
     int64_t moving = 0;
+    bool cuts_rows = false;
     double saving = 0;
     for (const Touch& touch : by_buffer(std::move(touches))) {
       if (touch.dimension_of(axis) < 0) continue;
       moving += bytes_of(touch);
+      cuts_rows |= !is_local(touch) && touch.spans.size() > 1 && touch.spans.back().index == axis;
       saving += static_cast<double>(bytes_of(touch)) * (passes[touch.buffer] - (is_local(touch) ? 0 : 1));
     }
     // Beyond these sizes the data would not stay near from one statement, or one step, to the next.
     if (moving <= (has_scan ? planner_.target.l1_bytes : planner_.target.l2_bytes / 2)) return {};
+    // Short pieces of many rows defeat the prefetcher, which only a large saving makes up for.
+    if (cuts_rows && saving < static_cast<double>(moving) / 2) return {};
     int64_t tile = tile_size(members, axis, ceil_divide(moving, extent_of(axis)));
     const auto cost = [&] { return repeated * static_cast<double>(ceil_divide(extent_of(axis), tile) - 1); };
     while (cost() > saving / 2) tile *= 2;

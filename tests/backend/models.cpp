@@ -99,8 +99,8 @@ Model small_vectors(Extents n) {
 
 Model products(Extents n) {
   // Rows a whole number of pages apart are the ones that get packed.
-  const int64_t depth = n.a % 2 == 0 ? 1024 : n.rows;
-  const int64_t columns = n.a % 4 == 0 ? 256 + n.b : n.b;
+  const int64_t depth = n.rows >= 256 ? 1024 : n.rows;
+  const int64_t columns = n.rows >= 256 ? 256 + n.b : n.b;
   return {{{n.a % 20 + 1, depth}, {depth, columns}, {depth}}, [](const Values& x) {
             return Values{matmul(x[0], x[1]), contract(x[1], x[2], {}, {}, {0}, {0}),
                           contract(x[0], x[2], {}, {}, {1}, {0}), contract(x[2], x[2], {}, {}, {0}, {0}),
