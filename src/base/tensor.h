@@ -40,5 +40,7 @@ struct Tensor {
 
 /// Copies between tensors of one type that do not overlap.
 void copy_elements(const Tensor& from, const Tensor& to);
+/// Nested lists, with the middle of a large tensor left out.
+std::string to_string(const Tensor& tensor);
 
 }  // namespace cotan

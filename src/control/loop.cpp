@@ -62,15 +62,19 @@ Values Loop::emit(const Group& carries, const Values& next, const Values& ys) {
       mapped(inner, [&](ValueId id) { return whole.inputs[std::ranges::lower_bound(made, id) - made.begin()]; });
 
   const std::size_t constants = constants_.inner.size();
+  const auto scan_of = [&](Graph body, const Values& invariants) {
+    const OpPtr scan = make_scan(to_region(std::move(body)), length_, static_cast<int>(invariants.size()),
+                                 static_cast<int>(next.size()), reverse_);
+    return outer_.add(scan, joined(invariants, carries.outer, slices_.outer));
+  };
+  if (has_effects(whole)) return scan_of(std::move(whole), constants_.outer);
+
   const Mask varying_inputs = joined(Mask(constants, false), Mask(inner.size() - constants, true));
   const Mask varying = joined(Mask(next.size(), true), sublist(dependent_outputs(whole, varying_inputs), next.size()));
   Split parts = split(whole, varying_inputs, varying);
 
   const Values before = outer_.inline_graph(parts.known, constants_.outer);
-  const Values operands = joined(sublist(before, before.size() - parts.residuals), carries.outer, slices_.outer);
-  const OpPtr scan = make_scan(std::make_shared<Graph>(std::move(parts.unknown)), length_, parts.residuals,
-                               static_cast<int>(next.size()), reverse_);
-  const Values results = outer_.add(scan, operands);
+  const Values results = scan_of(std::move(parts.unknown), sublist(before, before.size() - parts.residuals));
 
   auto invariant = before.begin();
   auto result = results.begin();

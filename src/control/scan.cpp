@@ -1,13 +1,12 @@
 // What a scan is: its type rule, its reference evaluation, and which of its parts are dead.
 #include "control/scan.h"
 
+#include "control/regions.h"
 #include "interpret/interpret.h"
 #include "ops/support.h"
 
 namespace cotan::ir {
 namespace {
-
-Type stacked(const Type& slice, int64_t length) { return {slice.dtype, prepended(length, slice.shape)}; }
 
 Tensor slice_of(const Tensor& stack, int64_t step) {
   return stack.view(sublist(stack.type.shape, 1), sublist(stack.strides, 1), step * stack.strides[0]);
@@ -24,6 +23,10 @@ OpPtr make_scan(GraphPtr body, int64_t length, int constants, int carries, bool 
 
 std::string Scan::attributes() const {
   return fmt::format("length={} constants={} carries={}{}", length, constants, carries, reverse ? " reverse" : "");
+}
+
+OpPtr Scan::with_regions(std::span<const GraphPtr> regions) const {
+  return make_scan(regions[0], length, constants, carries, reverse);
 }
 
 Types Scan::infer(std::span<const Type> operands) const {

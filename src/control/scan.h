@@ -25,7 +25,8 @@ struct Scan final : Primitive {
   void transpose(Transposition& t) const override;
   Batches batch(std::span<const Batch> operands, int64_t size) const override;
   std::vector<GraphPtr> regions() const override { return {body}; }
-  std::vector<Staged> separate(std::span<const Staged> operands) const override;
+  OpPtr with_regions(std::span<const GraphPtr> regions) const override;
+  std::optional<Stages> separate(std::span<const Staged> operands) const override;
   std::optional<Pruned> prune(const Mask& used) const override;
 };
 

@@ -3,6 +3,7 @@
 // A carry that starts without a tangent, a batch axis or a mask may gain one from the body. Each rule then builds the
 // body again with that carry changed, until the carries leave as they entered.
 #include "control/loop.h"
+#include "control/regions.h"
 #include "control/scan.h"
 #include "ops/support.h"
 #include "ops/tangent.h"
@@ -103,7 +104,7 @@ class BackwardLoop {
 }  // namespace
 
 Tangents Scan::jvp(Primals& p, std::span<const Tangent> tangents) const {
-  Mask moving = mapped(tangents, [](Tangent tangent) { return !tangent.is_zero(); });
+  Mask moving = moving_mask(tangents);
   for (;;) {
     Loop loop(*p[0].builder, length, reverse);
     Duals inputs = mapped(range(0, moving.size()), [&](int i) { return Dual{enter(loop, *this, i, p[i])}; });
@@ -130,8 +131,8 @@ Tangents Scan::jvp(Primals& p, std::span<const Tangent> tangents) const {
   }
 }
 
-std::vector<Staged> Scan::separate(std::span<const Staged> operands) const {
-  Mask unknown = mapped(operands, [](Staged operand) { return operand.unknown; });
+std::optional<Stages> Scan::separate(std::span<const Staged> operands) const {
+  Mask unknown = unknown_mask(operands);
   Graph separated;
   Mask dependent;
   do {
@@ -159,12 +160,9 @@ std::vector<Staged> Scan::separate(std::span<const Staged> operands) const {
 }
 
 void Scan::transpose(Transposition& t) const {
-  const std::span results = t.cotangents();
-  Builder& outer = *std::ranges::find(results, false, [](const Cotangent& c) { return c.tangent.is_zero(); })
-                        ->tangent.value()
-                        .builder;
+  Builder& outer = builder_of(t);
   std::vector<Cotangent> initial =
-      joined(mapped(range(0, constants), [&](int i) { return t.take(i); }), results.first(carries));
+      joined(mapped(range(0, constants), [&](int i) { return t.take(i); }), t.cotangents().first(carries));
   for (;;) {
     BackwardLoop loop(*this, t, outer, initial);
     bool settled = true;
@@ -178,7 +176,7 @@ void Scan::transpose(Transposition& t) const {
 }
 
 Batches Scan::batch(std::span<const Batch> operands, int64_t size) const {
-  Mask batched = mapped(operands, [](Batch operand) { return operand.batched; });
+  Mask batched = batched_mask(operands);
   for (;;) {
     Loop loop(*operands[0].value.builder, length, reverse);
     const Batches inputs = mapped(range(0, operands.size()), [&](int i) {
@@ -187,7 +185,7 @@ Batches Scan::batch(std::span<const Batch> operands, int64_t size) const {
       return Batch{enter(loop, *this, i, is_sliced(*this, i) ? move_axis(lanes, 0, 1) : lanes), true};
     });
     const Batches outputs = inline_vmap(loop.body(), *body, inputs, size);
-    const Mask gained = mapped(outputs, [](Batch output) { return output.batched; });
+    const Mask gained = batched_mask(outputs);
     if (spread_to_carries(*this, batched, gained)) continue;
 
     const Mask has_lanes = result_flags(*this, batched, gained);

@@ -14,7 +14,7 @@ std::vector<Node> take_live_nodes(Graph& graph) {
   std::vector<Node> nodes;
   for (Node& node : graph.nodes | std::views::reverse) {
     const Mask used = picked(live, node.results);
-    if (!contains(used, true)) continue;
+    if (!contains(used, true) && !node.op->has_effects()) continue;
     if (const std::optional<Pruned> pruned = node.op->prune(used)) {
       nodes.push_back({pruned->op, filtered(node.operands, pruned->operands), filtered(node.results, pruned->results)});
     } else {

@@ -30,11 +30,13 @@ struct Graph {
   std::vector<ValueId> outputs;
 };
 using GraphPtr = std::shared_ptr<const Graph>;
+inline GraphPtr to_region(Graph graph) { return std::make_shared<const Graph>(std::move(graph)); }
 
 std::vector<Type> types_of(const Graph& graph, const std::vector<ValueId>& values);
 /// Throws Error unless `given` are the types of the graph's inputs.
 void require_inputs(const Graph& graph, std::span<const Type> given);
-/// `graph` without the nodes, and the parts of loops, that no output needs. The inputs all stay; values are renumbered.
+/// `graph` without the nodes, and the parts of loops, that no output or effect needs. The inputs all stay; values are
+/// renumbered.
 Graph remove_dead_nodes(Graph graph);
 /// By ValueId, whether a node reads the value or the graph returns it.
 Mask used_values(const Graph& graph);

@@ -26,11 +26,17 @@ class Op : public std::enable_shared_from_this<Op> {
   /// Whether both ops give the same results on the same operands. By default: one class, attributes and regions.
   virtual bool equals(const Op& other) const;
   virtual std::vector<GraphPtr> regions() const { return {}; }
+  /// For ops with regions: this op with others in their place, which take and give the same types.
+  virtual OpPtr with_regions(std::span<const GraphPtr> /*regions*/) const { return shared_from_this(); }
+  /// Whether running it can be seen, as printing can. Such a node is never dead, shared, hoisted or repeated, and
+  /// keeps its order among its like. By default: whether a region has effects.
+  virtual bool has_effects() const;
   /// The type rule. Throws Error, naming the op and the actual types.
   virtual Types infer(std::span<const Type> operands) const = 0;
 
   /// The tangent of each result, linear in `tangents`. Called only if a tangent is not zero and a result is a float.
-  /// A rule that finds the results along with their tangents replaces `p.results`.
+  /// A rule that finds the results along with their tangents replaces `p.results`, as that of an op with effects
+  /// must: the results it is given come from a copy without them.
   virtual Tangents jvp(Primals& p, std::span<const Tangent> tangents) const = 0;
   /// Passes the results' cotangents to the linear operands. An op that no jvp rule applies to a tangent calls
   /// `not_linear`.
@@ -39,8 +45,8 @@ class Op : public std::enable_shared_from_this<Op> {
   virtual Batches batch(std::span<const Batch> operands, int64_t size) const = 0;
 
   /// For ops with regions: the same results from nodes that keep the known work apart from the unknown.
-  /// Empty if every result depends on every operand.
-  virtual std::vector<Staged> separate(std::span<const Staged> /*operands*/) const { return {}; }
+  /// Nothing if every result depends on every operand.
+  virtual std::optional<Stages> separate(std::span<const Staged> /*operands*/) const { return std::nullopt; }
   /// For ops with regions: an op that does only the work that the `used` results need, if that is less.
   virtual std::optional<Pruned> prune(const Mask& /*used*/) const { return std::nullopt; }
 
@@ -82,5 +88,17 @@ class Composite : public Op {
   /// The expansion as a graph of its own.
   Graph definition(std::span<const Type> operands) const;
 };
+
+/// A composite that the interpreter runs directly, because its definition is mostly bookkeeping. Both give the same
+/// bits.
+class InterpretedComposite : public Composite {
+ public:
+  virtual Tensors evaluate(std::span<const Tensor> operands) const = 0;
+};
+
+bool has_effects(const Graph& graph);
+/// The same values and no effects, for work that is done a second time.
+Graph without_effects(Graph graph);
+OpPtr without_effects(const OpPtr& op);
 
 }  // namespace cotan::ir

@@ -19,7 +19,8 @@ void print(std::string& text, const Graph& graph, const std::string& indent) {
   const std::string inner = indent + "  ";
   text += fmt::format("graph({}) {{\n", definitions(graph, graph.inputs));
   for (const Node& node : graph.nodes) {
-    text += fmt::format("{}{} = {}({})", inner, definitions(graph, node.results), node.op->name(), uses(node.operands));
+    const std::string results = node.results.empty() ? "" : definitions(graph, node.results) + " = ";
+    text += fmt::format("{}{}{}({})", inner, results, node.op->name(), uses(node.operands));
     if (const std::string attributes = node.op->attributes(); !attributes.empty()) text += " " + attributes;
     for (const GraphPtr& region : node.op->regions()) print(text += " ", *region, inner);
     text += "\n";

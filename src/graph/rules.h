@@ -77,6 +77,7 @@ struct Staged {
   Value value;
   bool unknown = false;
 };
+using Stages = std::vector<Staged>;
 
 /// A smaller op that stands in for one whose results are not all used.
 struct Pruned {

@@ -6,9 +6,14 @@
 namespace cotan::ir {
 namespace {
 
+/// The op as a composite, if it is one that runs through its definition.
+const Composite* as_defined(const Op& op) {
+  return op.as<InterpretedComposite>() == nullptr ? op.as<Composite>() : nullptr;
+}
+
 Values inline_primitives(Builder& builder, const Graph& graph, const Values& inputs) {
   return walk(graph, inputs, [&](const Node& node, const Values& operands) {
-    const auto* composite = node.op->as<Composite>();
+    const auto* composite = as_defined(*node.op);
     return composite != nullptr ? inline_primitives(builder, composite->definition(types_of(operands)), operands)
                                 : builder.add(node.op, operands);
   });
@@ -20,7 +25,9 @@ Graph in_primitives(const Graph& graph) {
 }
 
 /// Updates in place where nobody can tell, so that a loop that writes one element a step stays linear.
-Tensors step(const Primitive& op, const Tensors& operands) {
+Tensors step(const Op& any_op, const Tensors& operands) {
+  if (const auto* composite = any_op.as<InterpretedComposite>()) return composite->evaluate(operands);
+  const auto& op = static_cast<const Primitive&>(any_op);
   const bool unshared = !operands.empty() && operands[0].owner.use_count() == 1 && operands[0].is_row_major();
   return unshared && op.update(operands) ? Tensors{operands[0]} : op.evaluate(operands);
 }
@@ -50,7 +57,7 @@ Tensors Interpreter::run(Tensors inputs) const {
     const Node& node = graph_.nodes[i];
     const Tensors operands = picked(values, node.operands);
     for (const ValueId id : retired_[i]) values[id] = {};
-    assign(values, node.results, step(static_cast<const Primitive&>(*node.op), operands));
+    assign(values, node.results, step(*node.op, operands));
   }
   return picked(values, graph_.outputs);
 }
@@ -64,8 +71,9 @@ Tensors interpret(const Graph& graph, std::span<const Tensor> inputs) {
 Tensors evaluate(const Op& op, std::span<const Tensor> operands) {
   const Types types = types_of(operands);
   for (const Type& type : joined(types, op.infer(types))) require_representable(type);
-  if (const auto* composite = op.as<Composite>()) return interpret(composite->definition(types), operands);
+  if (const auto* composite = as_defined(op)) return interpret(composite->definition(types), operands);
   const DefaultFloatMode mode;
+  if (const auto* composite = op.as<InterpretedComposite>()) return composite->evaluate(operands);
   return static_cast<const Primitive&>(op).evaluate(operands);
 }
 

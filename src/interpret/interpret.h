@@ -15,7 +15,7 @@ class Interpreter {
   Tensors run(Tensors inputs) const;
 
  private:
-  Graph graph_;                                ///< Of primitives only.
+  Graph graph_;                                ///< Of ops that have an evaluation.
   std::vector<std::vector<ValueId>> retired_;  ///< By node, the operands that nothing later reads.
 };
 

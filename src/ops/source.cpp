@@ -52,6 +52,19 @@ Tensors Iota::evaluate(std::span<const Tensor> /*operands*/) const {
   return Broadcast(type.shape, {axis}).evaluate(std::array{line});
 }
 
+Types Uninitialized::infer(std::span<const Type> operands) const {
+  require_count(*this, operands, 0);
+  return {type};
+}
+
+Tensors Uninitialized::evaluate(std::span<const Tensor> /*operands*/) const {
+  return Broadcast(type.shape, {}).evaluate(std::array{Tensor::of({type.dtype})});
+}
+
+Value uninitialized(Builder& builder, Type type) {
+  return builder.add(std::make_shared<Uninitialized>(std::move(type)), {}).front();
+}
+
 Value constant(Builder& builder, Tensor value) {
   if (value.owner == nullptr || !value.is_row_major()) value = value.copy();
   value.strides = row_major_strides(value.type.shape);

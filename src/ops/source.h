@@ -37,4 +37,18 @@ struct Iota final : Source {
   Tensors evaluate(std::span<const Tensor> operands) const override;
 };
 
+/// Storage whose every element is written before it is read, so that compiled code need not fill it. The interpreter
+/// gives zeros. It should stay beside its one use: sharing it, or hoisting it out of a loop, would force a copy.
+struct Uninitialized final : Source {
+  Type type;
+
+  explicit Uninitialized(Type type) : type(std::move(type)) {}
+  std::string_view name() const override { return "uninitialized"; }
+  bool equals(const Op& /*other*/) const override { return false; }
+  Types infer(std::span<const Type> operands) const override;
+  Tensors evaluate(std::span<const Tensor> operands) const override;
+};
+
+Value uninitialized(Builder& builder, Type type);
+
 }  // namespace cotan::ir

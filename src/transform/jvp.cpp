@@ -7,13 +7,14 @@
 namespace cotan::ir {
 namespace {
 
-Duals differentiate(Builder& builder, const Node& node, const Duals& operands) {
+Duals differentiate(Builder& builder, const Graph& graph, const Node& node, const Duals& operands) {
   Primals p{.operands = mapped(operands, [](const Dual& operand) { return operand.primal; })};
-  p.results = builder.add(node.op, p.operands);
+  const bool moves = std::ranges::any_of(operands, [](const Dual& operand) { return !operand.tangent.is_zero(); }) &&
+                     std::ranges::any_of(types_of(graph, node.results), is_float, &Type::dtype);
+  p.results = builder.add(moves ? without_effects(node.op) : node.op, p.operands);
 
   Tangents tangents(p.results.size());
-  const bool moves = std::ranges::any_of(operands, [](const Dual& operand) { return !operand.tangent.is_zero(); });
-  if (moves && std::ranges::any_of(p.results, is_float, &Value::dtype)) {
+  if (moves) {
     tangents = node.op->jvp(p, mapped(operands, [](const Dual& operand) { return operand.tangent; }));
     const auto* composite = node.op->as<Composite>();
     if (composite != nullptr && tangents.empty()) {
@@ -31,7 +32,7 @@ Duals differentiate(Builder& builder, const Node& node, const Duals& operands) {
 
 Duals inline_jvp(Builder& builder, const Graph& graph, std::span<const Dual> inputs) {
   return walk(graph, inputs,
-              [&](const Node& node, const Duals& operands) { return differentiate(builder, node, operands); });
+              [&](const Node& node, const Duals& operands) { return differentiate(builder, graph, node, operands); });
 }
 
 Graph jvp(const Graph& graph, const Mask& wrt) {

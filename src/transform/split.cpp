@@ -40,6 +40,14 @@ bool all_marked(const Mask& mask, const std::vector<ValueId>& ids) {
   return std::ranges::all_of(ids, [&](ValueId id) { return mask[id]; });
 }
 
+/// The nodes that read no `dependent` value.
+std::vector<Node> known_nodes(const Graph& graph, const Mask& dependent) {
+  std::vector<Node> nodes;
+  std::ranges::copy_if(graph.nodes, std::back_inserter(nodes),
+                       [&](const Node& node) { return !any_marked(dependent, node.operands); });
+  return nodes;
+}
+
 /// What the unknown side runs, and the known values that it is handed.
 struct Share {
   std::vector<Node> nodes;
@@ -98,7 +106,7 @@ Graph separate_loops(const Graph& graph, const Mask& unknown_inputs) {
   const auto outputs = walk(graph, inputs, [&](const Node& node, const std::vector<Staged>& operands) {
     const bool unknown = std::ranges::any_of(operands, &Staged::unknown);
     if (unknown) {
-      if (std::vector<Staged> results = node.op->separate(operands); !results.empty()) return results;
+      if (std::optional<Stages> results = node.op->separate(operands)) return *std::move(results);
     }
     return mapped(builder.add(node.op, mapped(operands, value_of)),
                   [&](Value result) { return Staged{result, unknown}; });
@@ -106,9 +114,16 @@ Graph separate_loops(const Graph& graph, const Mask& unknown_inputs) {
   return builder.finish(mapped(outputs, value_of));
 }
 
+Graph known_part(const Graph& graph, const Mask& unknown_inputs, const Mask& unknown_outputs) {
+  return remove_dead_nodes({graph.types, filtered(graph.inputs, unknown_inputs, false),
+                            known_nodes(graph, dependent_values(graph, unknown_inputs)),
+                            filtered(graph.outputs, unknown_outputs, false)});
+}
+
 Split split(const Graph& graph, const Mask& unknown_inputs, const Mask& unknown_outputs,
             const std::optional<Mask>& free_inputs) {
-  Mask computed = dependent_values(graph, unknown_inputs);
+  const Mask dependent = dependent_values(graph, unknown_inputs);
+  Mask computed = dependent;
   const std::vector<ValueId> known_results = filtered(graph.outputs, unknown_outputs, false);
   const std::vector<ValueId> unknown_results = filtered(graph.outputs, unknown_outputs);
   ensure(!any_marked(computed, known_results), "a known output depends on an unknown input");
@@ -124,8 +139,8 @@ Split split(const Graph& graph, const Mask& unknown_inputs, const Mask& unknown_
     share = unknown_share(graph, unknown_results, computed);
   }
 
-  return {.known = remove_dead_nodes({graph.types, filtered(graph.inputs, unknown_inputs, false), graph.nodes,
-                                      joined(known_results, share.residuals)}),
+  return {.known = remove_dead_nodes({graph.types, filtered(graph.inputs, unknown_inputs, false),
+                                      known_nodes(graph, dependent), joined(known_results, share.residuals)}),
           .unknown = remove_dead_nodes({graph.types, joined(share.residuals, filtered(graph.inputs, unknown_inputs)),
                                         std::move(share.nodes), unknown_results}),
           .residuals = static_cast<int>(share.residuals.size())};

@@ -19,8 +19,12 @@ Mask dependent_outputs(const Graph& graph, const Mask& inputs);
 /// The same function, with each loop that mixes known and unknown work divided in two.
 Graph separate_loops(const Graph& graph, const Mask& unknown_inputs);
 
+/// (known inputs...) -> (known outputs...), with the effects that need no more. `unknown_outputs` includes all the
+/// dependent outputs.
+Graph known_part(const Graph& graph, const Mask& unknown_inputs, const Mask& unknown_outputs);
+
 /// Gives each node to one side. `unknown_outputs` includes all the dependent outputs. A constant, iota or broadcast
-/// is never a residual: the unknown side repeats it.
+/// is never a residual: the unknown side repeats it. An effect on known values stays on the known side.
 ///
 /// Where residuals are costly, `free_inputs` marks the known inputs that are not. The unknown side then also repeats
 /// the cheap ops that need only those inputs and other residuals.

@@ -56,7 +56,8 @@ class BackwardPass final : private Transposition {
       accumulate(graph.inputs[i], inputs[i].running);
     }
     for (const Node& node : graph.nodes) {
-      if (!linear_[node.results[0]]) assign(known_, node.results, builder.add(node.op, picked(known_, node.operands)));
+      if (contains(picked(linear_, node.operands), true)) continue;
+      assign(known_, node.results, builder.add(node.op, picked(known_, node.operands)));
     }
   }
 

@@ -1,0 +1,51 @@
+#include "control/print.h"
+
+#include <cstdio>
+
+#include "control/regions.h"
+#include "ops/support.h"
+
+namespace cotan::ir {
+namespace {
+
+constexpr std::string_view kPlaceholder = "{}";
+
+/// The text before, between and after the placeholders.
+std::vector<std::string_view> pieces_of(std::string_view format) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t end = format.find(kPlaceholder); end != std::string_view::npos; end = format.find(kPlaceholder)) {
+    pieces.push_back(format.substr(0, end));
+    format.remove_prefix(end + kPlaceholder.size());
+  }
+  pieces.push_back(format);
+  return pieces;
+}
+
+}  // namespace
+
+Types Print::infer(std::span<const Type> operands) const {
+  if (const std::size_t places = pieces_of(format).size() - 1; places != operands.size()) {
+    fail("debug_print: \"{}\" has {} places for the {} arrays ({})", format, places, operands.size(),
+         to_string(operands));
+  }
+  return {};
+}
+
+Tensors Print::evaluate(std::span<const Tensor> operands) const {
+  print(operands);
+  return {};
+}
+
+Batches Print::batch(std::span<const Batch> operands, int64_t size) const {
+  return lane_by_lane(*this, operands, size);
+}
+
+void Print::print(std::span<const Tensor> operands) const {
+  const std::vector<std::string_view> pieces = pieces_of(format);
+  std::string line(pieces.front());
+  for (std::size_t i = 0; i < operands.size(); ++i) line.append(to_string(operands[i])).append(pieces[i + 1]);
+  line += '\n';
+  std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+}  // namespace cotan::ir
