@@ -4,6 +4,7 @@
 #include <cotan/array.h>
 #include <cotan/control.h>
 #include <cotan/creation.h>
+#include <cotan/custom.h>
 #include <cotan/dtype.h>
 #include <cotan/elementwise.h>
 #include <cotan/error.h>
@@ -13,5 +14,6 @@
 #include <cotan/products.h>
 #include <cotan/program.h>
 #include <cotan/reduction.h>
+#include <cotan/solve.h>
 #include <cotan/transforms.h>
 #include <cotan/tree.h>

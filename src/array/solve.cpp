@@ -1,0 +1,58 @@
+#include <cotan/cotan.h>
+
+#include <algorithm>
+
+#include "array/regions.h"
+#include "control/fixed_point.h"
+
+namespace cotan {
+namespace {
+
+using namespace detail;
+
+ir::Convergence convergence_of(const SolveOptions& options, const Arrays& unknowns) {
+  const bool single = std::ranges::any_of(unknowns, [](const Array& x) { return x.dtype() == f32; });
+  const double tolerance = options.tolerance.value_or(single ? 1e-5 : 1e-12);
+  if (!(tolerance >= 0)) refuse("the tolerance is {}, but must be at least 0", tolerance);
+  if (options.max_steps < 1) refuse("max_steps is {}, but must be at least 1", options.max_steps);
+  return {.tolerance = tolerance, .least_scale = 1, .max_steps = options.max_steps};
+}
+
+/// Of a square matrix, by Gauss-Jordan elimination with partial pivoting.
+Array inverse(const Array& matrix) {
+  const int64_t n = matrix.shape(0);
+  const auto eliminate = [&](const Array& k, const Array& rows) {
+    const Array row = arange(n);
+    const Array pivot = argmax(where(row >= k, abs(rows[{slice(), k}]), -1));
+    const Array swapped = rows[where(row == k, pivot, where(row == pivot, k, row))];
+    const Array unit = swapped[k] / swapped[{k, k}];
+    return where(expand_dims(row == k, 1), unit, swapped - outer(swapped[{slice(), k}], unit));
+  };
+  return for_loop(0, n, eliminate, concatenate({matrix, eye(n, matrix.dtype())}, 1))[{slice(), slice(n, none)}];
+}
+
+}  // namespace
+
+Arrays detail::fixed_point(const FlatFunction& f, Arrays guess, const SolveOptions& options, Where where) {
+  const Call call("fixed_point", where);
+  const Regions regions = share_captures({trace_loop_body(f, guess)});
+  const ir::OpPtr op =
+      std::make_shared<ir::FixedPoint>(regions.graphs[0], regions.capture_count(), convergence_of(options, guess));
+  return call_op(op, joined(regions.captures, guess));
+}
+
+// A root is a fixed point of x - M f(x) for any invertible M, so M needs no derivative.
+Array find_root(const std::function<Array(const Array&)>& f, const Operand& guess, const SolveOptions& options) {
+  const Call call("find_root", guess);
+  Arrays start{guess};
+  const Traced residual = trace_loop_body([&](const Arrays& x) { return Arrays{f(x[0])}; }, start);
+  if (!is_float(start[0].dtype())) refuse("the unknown must be a float, not {}", describe(start[0]));
+  if (guess.size() == 0) return start[0];
+  const auto flat = [&](const Array& x) {
+    return ravel(call_graph(residual.graph, joined(Arrays{reshape(x, guess.shape())}, residual.captures))[0]);
+  };
+  const auto newton = [&](const Array& x) { return x - matmul(inverse(stop_gradient(jacfwd(flat)(x))), flat(x)); };
+  return reshape(fixed_point(newton, ravel(start[0]), options), guess.shape());
+}
+
+}  // namespace cotan
