@@ -13,7 +13,7 @@ namespace {
 using nlohmann::json;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::size_t kLargestRank = 8;
+constexpr std::size_t kDeepestNesting = 8;
 
 void collect(const json& value, std::span<const std::int64_t> shape, const std::string& name,
              std::vector<double>& elements) {
@@ -29,7 +29,7 @@ void collect(const json& value, std::span<const std::int64_t> shape, const std::
 
 ct::Array to_array(const json& value, const std::string& name) {
   ct::Shape shape;
-  for (const json* part = &value; part->is_array() && shape.size() < kLargestRank; part = &part->front()) {
+  for (const json* part = &value; part->is_array() && shape.size() < kDeepestNesting; part = &part->front()) {
     shape.push_back(std::ssize(*part));
     if (part->empty()) break;
   }
@@ -38,10 +38,24 @@ ct::Array to_array(const json& value, const std::string& name) {
   return ct::copy(ct::view(elements.data(), shape));
 }
 
+/// Lists of labels are left out, because no eval computes with them.
+void add_fields(const json& object, const std::string& prefix, std::size_t depth, Input& input) {
+  for (const auto& [name, field] : object.items()) {
+    const bool is_labels = field.is_array() && !field.empty() && field.front().is_string();
+    if (field.is_object() && depth < kDeepestNesting) {
+      add_fields(field, prefix + name + ".", depth + 1, input);
+    } else if (field.is_boolean()) {
+      input.fields[prefix + name] = ct::array(field.get<bool>(), ct::f64);
+    } else if (!is_labels) {
+      input.fields[prefix + name] = to_array(field, prefix + name);
+    }
+  }
+}
+
 Input to_input(const json& value) {
-  Input input;
   if (!value.is_object()) return {{{"", to_array(value, "input")}}};
-  for (const auto& [name, field] : value.items()) input.fields[name] = to_array(field, name);
+  Input input;
+  add_fields(value, "", 0, input);
   return input;
 }
 

@@ -41,9 +41,20 @@ std::int64_t Input::size(const std::string& name) const {
   return static_cast<std::int64_t>(value);
 }
 
+ct::Array Input::indices(const std::string& name, const ct::Shape& shape, std::int64_t lowest, std::int64_t end) const {
+  const ct::Array& field = array(name, shape);
+  if (!ct::all((field >= lowest) & (field < end) & (field == ct::floor(field)))) {
+    throw std::invalid_argument("'" + name + "' must hold whole numbers from " + std::to_string(lowest) + " to " +
+                                std::to_string(end - 1));
+  }
+  return ct::astype(field, ct::i32);
+}
+
 Eval find_eval(const std::string& name) {
-  const std::map<std::string, Eval (*)()> evals = {{"ba", ba},         {"gmm", gmm},   {"hello", hello},
-                                                   {"kmeans", kmeans}, {"llsq", llsq}, {"lse", lse}};
+  const std::map<std::string, Eval (*)()> evals = {
+      {"ba", ba},     {"det", det},       {"gmm", gmm},           {"hello", hello},
+      {"ht", ht},     {"kmeans", kmeans}, {"llsq", llsq},         {"lse", lse},
+      {"lstm", lstm}, {"ode", ode},       {"particle", particle}, {"saddle", saddle}};
   return find(evals, name, "eval")();
 }
 

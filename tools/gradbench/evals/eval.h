@@ -12,7 +12,8 @@ namespace gradbench {
 
 namespace ct = cotan;
 
-/// The fields of an input by name, each an f64 array. An input that is a bare number has the name "".
+/// The fields of an input by name, each an f64 array. An input that is a bare number has the name "", and a field of a
+/// nested object a name like "data.points".
 struct Input {
   std::map<std::string, ct::Array> fields;
 
@@ -20,6 +21,8 @@ struct Input {
   const ct::Array& array(const std::string& name, const ct::Shape& shape) const;
   /// A field that must be a whole number, at least 1.
   std::int64_t size(const std::string& name) const;
+  /// A field as i32, which must hold whole numbers from `lowest` up to but without `end`.
+  ct::Array indices(const std::string& name, const ct::Shape& shape, std::int64_t lowest, std::int64_t end) const;
 };
 
 /// The parts of an output by JSON pointer, such as "/mu". An output that is a bare array has the pointer "".
@@ -43,11 +46,17 @@ Workload workload(F f, const Args&... args) {
 using Eval = std::map<std::string, Workload (*)(const Input&)>;
 
 Eval ba();
+Eval det();
 Eval gmm();
 Eval hello();
+Eval ht();
 Eval kmeans();
 Eval llsq();
 Eval lse();
+Eval lstm();
+Eval ode();
+Eval particle();
+Eval saddle();
 
 /// These throw std::invalid_argument, listing the known names, for an unknown one.
 Eval find_eval(const std::string& name);
