@@ -6,6 +6,12 @@
 
 namespace cotan::kernel {
 
+Block just(Step step) {
+  Block block;
+  block.push_back(std::move(step));
+  return block;
+}
+
 void append(Block& block, Block more) {
   block.insert(block.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }
@@ -15,12 +21,10 @@ Block for_tiles(Module& module, int64_t extent, int64_t size, Binding binding,
   if (extent == 0) return {};
   if (extent <= size) return piece(module.index(0), extent);
   const int64_t whole = extent / size;
-  Step loop{.variable = module.variable(whole), .binding = binding};
+  Step loop{.action = Action::loop, .variable = module.variable(whole), .binding = binding};
   loop.body = piece(whole == 1 ? module.index(0) : loop.variable * size, size);
   if (extent % size != 0) loop.last = piece(module.index(whole * size), extent % size);
-  Block result;
-  result.push_back(std::move(loop));
-  return result;
+  return just(std::move(loop));
 }
 
 Block for_each(Module& module, const Shape& extents, Binding binding, const std::function<Block(const Exprs&)>& body) {
@@ -35,15 +39,25 @@ Block for_each(Module& module, const Shape& extents, Binding binding, const std:
   return from(0);
 }
 
+bool could_be_register(Expr load) {
+  constexpr int64_t kRegisterBytes = 512;
+  const Buffer& buffer = load->module->buffer_of(load);
+  const Expr offset = load->operands[0];
+  return buffer.is_temporary() && buffer.bytes() <= kRegisterBytes &&
+         offset == load->module->lanes(offset->width) + offset_of(offset) &&
+         offset->range.within(0, element_count(buffer.shape) - 1);
+}
+
 Exprs roots_of(const Step& step) {
-  Exprs roots = step.prefetches;
+  Exprs roots = step.places;
+  if (step.condition) roots.push_back(step.condition);
   for (const Store& store : step.stores) roots.insert(roots.end(), {store.target, store.value});
   return roots;
 }
 
 void for_assignments(const Block& block, const std::function<void(const Step&)>& visit) {
   for (const Step& step : block) {
-    if (!step.variable) visit(step);
+    if (step.action == Action::assign) visit(step);
     for_assignments(step.body, visit);
     for_assignments(step.last, visit);
   }
@@ -56,9 +70,10 @@ int64_t code_size(const Block& block) {
 }
 
 double work_of(const Step& step) {
-  if (!step.variable) return static_cast<double>(cost_of(roots_of(step)).total());
-  double work = 0;
-  for (const Step& inner : step.body) work += work_of(inner) * static_cast<double>(extent_of(step.variable));
+  double work = static_cast<double>(cost_of(roots_of(step)).total());
+  // Where the count is unknown, one pass is all that is sure to be saved by doing it faster.
+  const double passes = step.action == Action::loop ? static_cast<double>(extent_of(step.variable)) : 1;
+  for (const Step& inner : step.body) work += work_of(inner) * passes;
   for (const Step& inner : step.last) work += work_of(inner);
   return work;
 }

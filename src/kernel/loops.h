@@ -26,19 +26,26 @@ enum class Binding : std::uint8_t {
 struct Step;
 using Block = std::vector<Step>;
 
-/// A loop if it has a variable, else an assignment.
+enum class Action : std::uint8_t {
+  assign,  ///< Computes every value of `stores`, then stores them, and prefetches `places`.
+  loop,    ///< Runs `body` for each value of `variable`, then `last`, the ragged end, which does not use the variable.
+  repeat,  ///< Runs `body` while `condition` holds.
+  branch,  ///< Runs `body` if `condition` holds, and otherwise `last`.
+  call,    ///< Calls `host_call` with the addresses of `places`.
+};
+
 struct Step {
-  /// Every value is computed before any is stored.
+  Action action = Action::assign;
   std::vector<Store> stores;
-  /// Places to be touched soon. They may lie outside their buffers.
-  Exprs prefetches;
+  Exprs places;
   /// The stores continue a long run that nothing reads soon, so they may bypass the cache.
   bool streams = false;
-
   Expr variable;
   Binding binding = Binding::serial;
+  Expr condition;
   Block body;
-  Block last;  ///< If not empty, one more iteration, for a ragged end. It does not use the variable.
+  Block last;
+  int64_t host_call = 0;
 
   int64_t iterations() const { return extent_of(variable) + (last.empty() ? 0 : 1); }
 };
@@ -48,7 +55,9 @@ struct Kernel {
   Block steps;
 };
 
-inline Block assign(std::vector<Store> stores) { return {{.stores = std::move(stores)}}; }
+/// A block of one step, which is moved where a braced list would copy it.
+Block just(Step step);
+inline Block assign(std::vector<Store> stores) { return just({.stores = std::move(stores)}); }
 void append(Block& block, Block more);
 
 /// Covers [0, extent) with pieces of `size`, the last perhaps shorter. `piece` gets the start and the length.
@@ -57,7 +66,9 @@ Block for_tiles(Module& module, int64_t extent, int64_t size, Binding binding,
 /// Nested loops over `extents`, outermost first. `body` gets one index for each.
 Block for_each(Module& module, const Shape& extents, Binding binding, const std::function<Block(const Exprs&)>& body);
 
-/// The targets and values of an assignment, and what it prefetches.
+/// Whether a load is of a small temporary, at the same elements every time.
+bool could_be_register(Expr load);
+/// The step's own expressions, without those of the steps inside it.
 Exprs roots_of(const Step& step);
 /// Calls `visit` on each assignment, in order.
 void for_assignments(const Block& block, const std::function<void(const Step&)>& visit);

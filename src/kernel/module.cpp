@@ -91,6 +91,11 @@ Expr Module::rarely(int64_t fallback, Exprs operands) {
   return intern({.kind = Kind::rarely, .dtype = dtype, .value = fallback, .operands = std::move(operands)});
 }
 
+Expr Module::effects() {
+  if (!effects_) effects_ = load(temporary(u8, {}), {});
+  return effects_;
+}
+
 BufferId Module::add(Buffer buffer) {
   buffers.push_back(std::move(buffer));
   return static_cast<BufferId>(buffers.size() - 1);

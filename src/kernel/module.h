@@ -72,10 +72,14 @@ class Module {
 
   BufferId add(Buffer buffer);
   BufferId temporary(DType dtype, Shape shape) { return add({.dtype = dtype, .shape = std::move(shape)}); }
+  /// A place that stands for the world outside the program.
+  Expr effects();
   Buffer& buffer_of(Expr load) { return buffers[load->buffer()]; }
 
   std::deque<Buffer> buffers;
   std::vector<Fallback> fallbacks;
+  /// What the program asks of the process that runs it. Each takes the addresses of some buffers.
+  std::vector<std::function<void(void* const*)>> host_calls;
 
  private:
   struct SameContents {
@@ -86,6 +90,7 @@ class Module {
   std::deque<ExprNode> nodes_;
   std::unordered_set<const ExprNode*, SameContents, SameContents> interned_;
   int64_t variables_ = 0;
+  Expr effects_;
 };
 
 }  // namespace cotan::kernel

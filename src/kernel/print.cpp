@@ -12,22 +12,31 @@ namespace {
 /// Deeper expressions are cut by a name, so that lines stay short.
 constexpr int kMaxPrintedDepth = 4;
 
+/// The line that opens a step with a body.
+std::string heading(const Step& step, const ExprPrinter& printer) {
+  if (step.action == Action::repeat) return "while " + printer(step.condition);
+  if (step.action == Action::branch) return "if " + printer(step.condition);
+  return fmt::format("for i{} < {}{}", step.variable->value, extent_of(step.variable),
+                     step.binding == Binding::threads ? " on threads" : "");
+}
+
 void print(const Block& block, const std::string& indent, std::string& text) {
   for (const Step& step : block) {
-    if (step.variable) {
-      const char* binding = step.binding == Binding::threads ? " on threads" : "";
-      text += fmt::format("{}for i{} < {}{}:\n", indent, step.variable->value, extent_of(step.variable), binding);
-      print(step.body, indent + "  ", text);
-      if (!step.last.empty()) text += indent + "last:\n";
-      print(step.last, indent + "  ", text);
-      continue;
-    }
     const ExprPrinter printer(roots_of(step));
     text += printer.definitions(indent);
-    for (const Expr place : step.prefetches) text += fmt::format("{}prefetch {}\n", indent, printer(place));
-    for (const Store& store : step.stores) {
-      const char* mode = step.streams ? "stream " : "";
-      text += fmt::format("{}{}{} = {}\n", indent, mode, printer(store.target), printer(store.value));
+    if (step.action == Action::call) {
+      text += fmt::format("{}call {}({})\n", indent, step.host_call, listed(step.places, ", ", printer));
+    } else if (step.action == Action::assign) {
+      for (const Expr place : step.places) text += fmt::format("{}prefetch {}\n", indent, printer(place));
+      for (const Store& store : step.stores) {
+        text += fmt::format("{}{}{} = {}\n", indent, step.streams ? "stream " : "", printer(store.target),
+                            printer(store.value));
+      }
+    } else {
+      text += indent + heading(step, printer) + ":\n";
+      print(step.body, indent + "  ", text);
+      if (!step.last.empty()) text += indent + (step.action == Action::loop ? "last:\n" : "else:\n");
+      print(step.last, indent + "  ", text);
     }
   }
 }

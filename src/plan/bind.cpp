@@ -15,14 +15,48 @@ Block bind_statement(const Planner& planner, const Statement& statement, const T
   return nest.summed ? bind_reduction(planner, nest) : bind_map(planner, nest);
 }
 
+Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles);
+
+Block bind_tree(const Planner& planner, const Tree& tree, const Tiles& tiles) {
+  Block block;
+  for (const Unit& unit : tree) append(block, bind_unit(planner, unit, tiles));
+  return block;
+}
+
+/// `e` with each load at the start of its buffer.
+Expr with_offsets(Module& module, Expr e) {
+  return Rewriter([&](Expr load) { return module.load(load->buffer(), {module.index(0)}); })(e);
+}
+
+Block bind_arms(const Planner& planner, std::span<const Unit> arms, const Tiles& tiles) {
+  Block taken = bind_tree(planner, arms[0].body, tiles);
+  if (arms.size() == 1) return taken;
+  return just({.action = Action::branch,
+               .condition = with_offsets(planner.module, arms[0].condition),
+               .body = std::move(taken),
+               .last = bind_arms(planner, arms.subspan(1), tiles)});
+}
+
 Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles) {
-  if (unit.role == Role::statement) return bind_statement(planner, unit.statement, tiles);
-  return for_tiles(planner.module, extent_of(unit.axis), unit.tile, unit.binding, [&](Expr start, int64_t length) {
-    tiles[unit.axis] = {start, length};
-    Block block;
-    for (const Unit& inner : unit.body) append(block, bind_unit(planner, inner, tiles));
-    return block;
-  });
+  Module& module = planner.module;
+  switch (unit.role) {
+    case Role::statement: return bind_statement(planner, unit.statement, tiles);
+    case Role::repeat:
+      return just({.action = Action::repeat,
+                   .condition = with_offsets(module, unit.condition),
+                   .body = bind_tree(planner, unit.body, tiles)});
+    case Role::branch: return bind_arms(planner, unit.body, tiles);
+    case Role::call:
+      if (!unit.host_call) return {};
+      return just({.action = Action::call,
+                   .places = mapped(unit.operands, [&](Expr load) { return with_offsets(module, load); }),
+                   .host_call = *unit.host_call});
+    default:
+      return for_tiles(module, extent_of(unit.axis), unit.tile, unit.binding, [&](Expr start, int64_t length) {
+        tiles[unit.axis] = {start, length};
+        return bind_tree(planner, unit.body, tiles);
+      });
+  }
 }
 
 void mark_streamed_outputs(const Planner& planner, const Tree& tree) {

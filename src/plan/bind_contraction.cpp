@@ -229,7 +229,7 @@ class Engine {
       if (prefetches_) {
         const Expr first = substitute(target, {lanes}, {module_.index(0)});
         for (int64_t i = 0; i < box.sides[column].length; i += kCacheLine / size_of(dtype_)) {
-          reset.prefetches.push_back(module_.load(first->buffer(), {first->operands[0] + i}));
+          reset.places.push_back(module_.load(first->buffer(), {first->operands[0] + i}));
         }
       }
       update.stores.push_back({target, apply(Opcode::add, select(is_first, zero, target), total)});
@@ -239,7 +239,7 @@ class Engine {
     const int64_t unroll = transposes_                              ? nest_.vector_lanes(planner_.target)
                            : is_full && links % 4 == 0 && links > 4 ? 4
                                                                     : 1;
-    Block steps{std::move(reset)};
+    Block steps = just(std::move(reset));
     append(steps, for_tiles(module_, links, unroll, Binding::serial, [&](Expr start, int64_t count) {
              Block chain;
              for (int64_t k = 0; k < count; ++k) {

@@ -108,7 +108,7 @@ Block bind_map(const Planner& planner, const Nest& nest) {
       index.back() = row + r;
       stores_at({axes, index}, result.stores);
     }
-    return Block{std::move(result)};
+    return just(std::move(result));
   };
   return for_each(module, outer, Binding::independent, [&](const Exprs& index) {
     const int64_t outer_rows = transposing ? extent_of(transposing) : 1;

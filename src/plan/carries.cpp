@@ -11,47 +11,72 @@ bool copies_onto_itself(const Unit& unit) {
   return unit.statement.writes[0].value == unit.statement.writes[0].target;
 }
 
-/// Whether nothing reads `carry` once `next` has been written, except the first writer, at the very element it writes.
-bool can_share(const Tree& body, BufferId carry, BufferId next) {
-  bool written = false;
-  bool safe = true;
-  for (const Unit& unit : body) {
-    // A loop that writes `next` comes round to its own earlier reads.
-    bool loop_writes = false;
-    for_statements(unit, [&](const Statement& s) { loop_writes |= s.writes[0].target->buffer() == next; });
-    written |= loop_writes && unit.role != Role::statement;
-    for_statements(unit, [&](const Statement& statement) {
-      const Expr target = statement.writes[0].target;
-      const bool writes = target->buffer() == next;
-      const bool is_pointwise = statement.form == Form::map && !statement.summed;
-      for (const Expr load : loads_of(statement.operands())) {
-        if (load->buffer() != carry) continue;
-        safe &= !written && (!writes || (is_pointwise && load->operands == target->operands));
-      }
-      written |= writes;
-    });
+/// Follows a loop's body to see that nothing reads `current` once `next` has been written, except the first writer, at
+/// the very element that it writes.
+class SharingCheck {
+ public:
+  explicit SharingCheck(Carry carry) : carry_(carry) {}
+
+  bool passes(const Tree& body) {
+    return std::ranges::all_of(body, [&](const Unit& unit) { return passes(unit); });
   }
-  return safe;
+
+ private:
+  bool passes(const Unit& unit) {
+    if (unit.role == Role::statement) return passes(unit.statement);
+    if (unit.role == Role::branch) {
+      const SharingCheck before = *this;
+      return std::ranges::all_of(unit.body, [&](const Unit& arm) {
+        SharingCheck taken = before;
+        const bool safe = taken.passes(arm.body);
+        written_ |= taken.written_;
+        return safe;
+      });
+    }
+    // A loop that writes `next` comes round to its own earlier reads.
+    for_statements(
+        unit, [&](const Statement& statement) { written_ |= statement.writes[0].target->buffer() == carry_.next; });
+    return passes(unit.body);
+  }
+
+  bool passes(const Statement& statement) {
+    const Expr target = statement.writes[0].target;
+    const bool writes = target->buffer() == carry_.next;
+    const bool is_pointwise = statement.form == Form::map && !statement.summed;
+    const bool safe = std::ranges::all_of(loads_of(statement.operands()), [&](Expr load) {
+      return load->buffer() != carry_.current ||
+             (!written_ && (!writes || (is_pointwise && load->operands == target->operands)));
+    });
+    written_ |= writes;
+    return safe;
+  }
+
+  Carry carry_;
+  bool written_ = false;
+};
+
+void remove_self_copies(Tree& tree) {
+  std::erase_if(tree, copies_onto_itself);
+  for (Unit& unit : tree) remove_self_copies(unit.body);
 }
 
-void share_carries(const Planner& planner, Unit& scan) {
+void share_carries(const Planner& planner, Unit& loop) {
   Module& module = planner.module;
-  for (const Carry& pair : scan.carries) {
+  for (const Carry& pair : loop.carries) {
     const BufferId carry = pair.current;
     const BufferId next = pair.next;
-    if (!planner.choose(Choice::carry_in_place, can_share(scan.body, carry, next))) continue;
+    if (!planner.choose(Choice::carry_in_place, SharingCheck(pair).passes(loop.body))) continue;
     if (module.buffers[next].innermost) module.buffers[carry].innermost = module.buffers[next].innermost;
     Rewriter rename([&](Expr load) { return load->buffer() == next ? module.load(carry, load->operands) : load; });
-    for_statements(scan.body, [&](Statement& statement) { statement.rewrite(rename); });
+    for_statements(loop.body, [&](Statement& statement) { statement.rewrite(rename); });
   }
-  std::erase_if(scan.body, copies_onto_itself);
+  if (!loop.carries.empty()) remove_self_copies(loop.body);
 }
 
 }  // namespace
 
 void update_carries_in_place(const Planner& planner, Tree& tree) {
   for (Unit& unit : tree) {
-    if (unit.role != Role::scan) continue;
     update_carries_in_place(planner, unit.body);
     share_carries(planner, unit);
   }

@@ -5,7 +5,7 @@
 namespace cotan::plan {
 namespace {
 
-/// The buffers that an output depends on.
+/// The buffers that an output, a condition or a call depends on.
 std::vector<bool> find_live_buffers(const Module& module, Tree& tree) {
   std::vector<Exprs> sources(module.buffers.size());
   for_statements(tree, [&](const Statement& statement) {
@@ -19,6 +19,12 @@ std::vector<bool> find_live_buffers(const Module& module, Tree& tree) {
   std::vector<BufferId> pending;
   for (BufferId id = 0; id < std::ssize(module.buffers); ++id) {
     if (module.buffers[id].storage == Storage::output) pending.push_back(id);
+  }
+  for (const Unit& top : tree) {
+    for_units(top, [&](const Unit& unit) {
+      const Exprs needed = unit.condition ? Exprs{unit.condition} : unit.host_call ? unit.operands : Exprs();
+      for (const Expr load : loads_of(needed)) pending.push_back(load->buffer());
+    });
   }
   while (!pending.empty()) {
     const BufferId id = pending.back();
@@ -40,7 +46,9 @@ void sweep(Tree& tree, const std::vector<bool>& live) {
       statement.axes.push_back(std::exchange(statement.summed, {}));
     }
   }
-  std::erase_if(tree, [](const Unit& unit) { return unit.statement.writes.empty() && unit.body.empty(); });
+  std::erase_if(tree, [](const Unit& unit) {
+    return unit.role == Role::statement ? unit.statement.writes.empty() : unit.role == Role::scan && unit.body.empty();
+  });
 }
 
 }  // namespace

@@ -66,8 +66,16 @@ bool Touch::depends_on(Expr axis) const {
 
 Footprint footprint_of(const Unit& unit) {
   std::vector<Touch> touches;
-  for_statements(unit, [&](const Statement& statement) {
-    std::ranges::move(footprint_of(statement), std::back_inserter(touches));
+  for_units(unit, [&](const Unit& inner) {
+    std::ranges::move(footprint_of(inner.statement), std::back_inserter(touches));
+    for (const Expr load : inner.condition ? loads_of({&inner.condition, 1}) : Exprs())
+      touches.emplace_back(touch_of(load)).reads = true;
+    for (const Expr operand : inner.operands) {
+      touches.push_back({.buffer = operand->buffer(),
+                         .reads = true,
+                         .writes = true,
+                         .spans = std::vector<Span>(operand->operands.size())});
+    }
   });
   return by_buffer(std::move(touches));
 }

@@ -2,7 +2,11 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "control/cond.h"
+#include "control/print.h"
 #include "control/scan.h"
+#include "control/while.h"
+#include "ops/barrier.h"
 #include "ops/contract.h"
 #include "ops/dynamic_slice.h"
 #include "ops/elementwise.h"
@@ -55,7 +59,8 @@ Lowering::Lowering(const Planner& planner, Indices& indices, const ir::Graph& gr
       values_(graph.types.size()),
       places_(graph.types.size()),
       uses_(graph.types.size()),
-      filled_(graph.types.size()) {
+      filled_(graph.types.size()),
+      is_uninitialized_(graph.types.size()) {
   for (const Node& node : graph.nodes) {
     for (const Id id : reads_of(node)) ++uses_[id];
   }
@@ -85,9 +90,14 @@ void Lowering::assign_places(const Exprs& output_places) {
 
 void Lowering::pass_place_to_operands(const Node& node) {
   Exprs wanted(node.operands.size());
-  if (const auto* scan = node.op->as<ir::Scan>()) {
-    for (int i = 0; i < scan->carries; ++i) wanted[scan->constants + i] = carry_place(node.results[i]);
-  } else if (graph_.types[node.results[0]].size() == 0) {
+  const auto* scan = node.op->as<ir::Scan>();
+  const auto* repeat = node.op->as<ir::While>();
+  const bool is_loop = scan != nullptr || repeat != nullptr;
+  if (is_loop) {
+    const int constants = scan != nullptr ? scan->constants : repeat->constants;
+    const int64_t carries = scan != nullptr ? scan->carries : std::ssize(node.results);
+    for (int i = 0; i < carries; ++i) wanted[constants + i] = carry_place(node.results[i]);
+  } else if (node.results.size() != 1 || graph_.types[node.results[0]].size() == 0) {
     return;
   } else if (node.op->as<ir::ScatterAdd>() != nullptr || node.op->as<ir::DynamicUpdateSlice>() != nullptr) {
     wanted[0] = place_for(node.results[0]);
@@ -98,12 +108,16 @@ void Lowering::pass_place_to_operands(const Node& node) {
     const Id id = node.operands[i];
     if (!wanted[i] || uses_[id] != 1 || contains(graph_.inputs, id)) continue;
     places_[id] = wanted[i];
-    filled_[node.results[0]] = node.operands.size() == 1 && node.op->as<ir::Scan>() == nullptr;
+    filled_[node.results[0]] = node.operands.size() == 1 && !is_loop;
   }
 }
 
 void Lowering::lower_node(const Node& node) {
   if (const auto* scan = node.op->as<ir::Scan>()) return lower_scan(node, *scan);
+  if (const auto* repeat = node.op->as<ir::While>()) return lower_while(node, *repeat);
+  if (const auto* cond = node.op->as<ir::Cond>()) return lower_cond(node, *cond);
+  if (node.op->as<ir::Print>() != nullptr) return lower_print(node);
+  if (node.op->as<ir::Barrier>() != nullptr) return lower_barrier(node);
   const Id result = node.results[0];
   if (graph_.types[result].size() == 0) {
     values_[result] = module_.constant({graph_.types[result].dtype, 0});
@@ -125,6 +139,10 @@ Expr Lowering::compute(const Node& node) {
     if (constant->value.type.size() == 1) return module_.constant(constant->value.at(0));
     const Buffer buffer{.storage = Storage::constant, .dtype = dtype, .shape = shape(result), .data = constant->value};
     return module_.load(module_.add(buffer), index_of(result));
+  }
+  if (op.as<ir::Uninitialized>() != nullptr) {
+    is_uninitialized_[result] = true;
+    return module_.constant({dtype, 0});
   }
   if (const auto* iota = op.as<ir::Iota>()) return convert(index_of(result)[iota->axis], dtype);
   if (const auto* reduce = op.as<ir::Reduce>()) return lower_reduce(node, *reduce);
@@ -169,7 +187,10 @@ void Lowering::emit(Form form, const Shape& shape, Expr summed, Write write) {
 }
 
 void Lowering::copy(Id id, Expr place) {
-  if (values_[id] != place) emit(Form::map, shape(id), {}, {place, values_[id]});
+  if (values_[id] == place || graph_.types[id].size() == 0) return;
+  if (!is_uninitialized_[id]) return emit(Form::map, shape(id), {}, {place, values_[id]});
+  // One element is written, so that the buffer's life starts here and not inside the loop that fills it.
+  emit(Form::map, {}, {}, {indices_.read(place, shape(id), Exprs(shape(id).size(), module_.index(0))), values_[id]});
 }
 
 void Lowering::store(Id id) {

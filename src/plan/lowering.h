@@ -14,10 +14,12 @@
 namespace cotan::ir {
 struct Broadcast;
 struct Concatenate;
+struct Cond;
 struct Contract;
 struct Pad;
 struct Reduce;
 struct Scan;
+struct While;
 }  // namespace cotan::ir
 
 namespace cotan::plan {
@@ -94,9 +96,17 @@ class Lowering {
   Expr lower_contract(const Node& node, const ir::Contract& op);
   void contract_by_chunks(const Shape& result, Expr summed, const Write& write);
 
-  // lower_scan.cpp
+  // lower_control.cpp
+  void lower_cond(const Node& node, const ir::Cond& op);
+  void lower_print(const Node& node);
+  void lower_barrier(const Node& node);
+
+  // lower_loops.cpp
   void lower_scan(const Node& node, const ir::Scan& op);
-  Exprs scan_arguments(const Node& node, const ir::Scan& op, Expr position);
+  void lower_while(const Node& node, const ir::While& op);
+  Exprs begin_loop(const Node& node, int constants, int carries);
+  /// Lowers `body`, whose carries go round and whose other outputs go to `y_places`.
+  Unit finish_loop(Lowering& body, const Exprs& arguments, int constants, const Exprs& y_places);
   Expr carry_place(Id result);
   std::pair<const ir::Reduce*, int64_t> long_sum_behind(Id output) const;
 
@@ -109,6 +119,7 @@ class Lowering {
   std::vector<int> uses_;  ///< Those still to come, once lowering has begun.
   /// Views whose operand is left in the view's own place, so that nothing remains to do.
   std::vector<bool> filled_;
+  std::vector<bool> is_uninitialized_;
   /// Reductions that stop at their block results, and the place of those, with the block as one more, last, index.
   std::unordered_map<Id, Expr> block_places_;
 };

@@ -7,7 +7,6 @@
 namespace cotan::plan {
 namespace {
 
-constexpr int64_t kRegisterBytes = 512;
 constexpr int64_t kAlignment = 64;
 
 /// A kernel or a step, and the times between which it runs.
@@ -21,7 +20,7 @@ struct Scope {
 struct Uses {
   std::vector<int> first;
   std::vector<int> last;
-  bool at_fixed_offsets = true;
+  bool fits_registers = true;
   bool in_threads = false;
 };
 
@@ -35,7 +34,7 @@ class UseFinder {
     const auto id = static_cast<int>(scopes.size());
     scopes.push_back({id, id, step.binding == Binding::threads});
     open_.push_back(id);
-    for (const Expr load : loads_of(roots_of(step))) note(load);
+    for (const Expr load : loads_of(roots_of(step))) note(load, step.action == Action::call);
     for (const Step& inner : step.body) visit(inner);
     for (const Step& inner : step.last) visit(inner);
     scopes[id].end = static_cast<int>(scopes.size());
@@ -43,15 +42,13 @@ class UseFinder {
   }
 
  private:
-  void note(Expr load) {
+  void note(Expr load, bool is_passed) {
     const Buffer& buffer = load->module->buffer_of(load);
     if (!buffer.is_temporary()) return;
     Uses& found = uses[load->buffer()];
     if (found.first.empty()) found.first = open_;
     found.last = open_;
-    const Expr offset = load->operands[0];
-    const Expr fixed = load->module->lanes(offset->width) + offset_of(offset);
-    found.at_fixed_offsets &= offset == fixed && offset->range.within(0, element_count(buffer.shape) - 1);
+    found.fits_registers &= !is_passed && could_be_register(load);
     found.in_threads |= std::ranges::any_of(open_, [&](int id) { return scopes[id].is_threaded; });
   }
 
@@ -110,8 +107,7 @@ Workspace assign_memory(const Planner& planner, const std::vector<Kernel>& kerne
     const auto [first, last] = std::ranges::mismatch(uses.first, uses.last);
     const bool is_private = std::any_of(uses.first.begin(), first, [&](int s) { return finder.scopes[s].is_threaded; });
     const bool in_one_function = first != uses.first.begin() && (is_private || !uses.in_threads);
-    if (planner.choose(Choice::keep_in_registers,
-                       in_one_function && uses.at_fixed_offsets && buffer.bytes() <= kRegisterBytes)) {
+    if (planner.choose(Choice::keep_in_registers, in_one_function && uses.fits_registers)) {
       buffer.storage = Storage::registers;
       continue;
     }

@@ -169,11 +169,7 @@ void merge_in(const Planner& planner, Tree& tree, const Exprs& steps) {
   for (Unit& unit : tree) {
     Footprint footprint = footprint_of(unit);
     Item& item = items.emplace_back(Item{std::move(unit), std::move(footprint)});
-    if (item.unit.role == Role::scan) {
-      Exprs inner_steps = steps;
-      inner_steps.push_back(item.unit.axis);
-      merge_in(planner, item.unit.body, inner_steps);
-    }
+    merge_in(planner, item.unit.body, item.unit.role == Role::scan ? joined(steps, Exprs{item.unit.axis}) : steps);
     if (!is_map(item.unit)) continue;
     const Exprs axes = long_axes_of(planner, item.unit.statement);
     std::vector<int> ids;

@@ -16,7 +16,7 @@ ir::Graph simplify(const ir::Graph& graph);
 /// Turns the graph into statements. Views become index maps, and a value that is cheap or used once is not stored.
 Tree lower(const Planner& planner, const ir::Graph& graph, std::span<const Strides> input_strides);
 
-/// Builds a scan's next carry in the carry's own buffer wherever the old value is no longer needed.
+/// Builds a loop's next carry in the carry's own buffer wherever the old value is no longer needed.
 void update_carries_in_place(const Planner& planner, Tree& tree);
 
 /// Gives one name to the axes along which statements walk the same buffer.
@@ -40,6 +40,9 @@ std::vector<Kernel> bind_loops(const Planner& planner, const Tree& tree);
 
 /// Gives the outermost independent loops that have enough work to the threads.
 void bind_threads(const Planner& planner, std::vector<Kernel>& kernels);
+
+/// Gives a kernel its own copy, fit for registers, of each small buffer that its loops change and others use too.
+void promote_carries(const Planner& planner, std::vector<Kernel>& kernels);
 
 /// The workspace of one call: the shared arena, then each thread's scratch.
 struct Workspace {

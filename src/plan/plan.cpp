@@ -16,6 +16,7 @@ Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, c
   reuse_buffers(planner, plan.tree);
   plan.kernels = bind_loops(planner, plan.tree);
   bind_threads(planner, plan.kernels);
+  promote_carries(planner, plan.kernels);
   plan.workspace = assign_memory(planner, plan.kernels);
   return plan;
 }

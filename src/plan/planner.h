@@ -52,6 +52,7 @@ enum class Choice : std::uint8_t {
   pack_rows,
   use_threads,
   start_new_function,
+  promote_carry,
   keep_in_registers,
   keep_in_scratch,
   count,

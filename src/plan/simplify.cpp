@@ -4,7 +4,9 @@
 #include <unordered_map>
 
 #include "control/scan.h"
+#include "control/while.h"
 #include "graph/walk.h"
+#include "ops/barrier.h"
 #include "ops/contract.h"
 #include "ops/ops.h"
 #include "ops/reduce.h"
@@ -18,6 +20,18 @@ namespace {
 using ir::Graph;
 using ir::Value;
 using ir::Values;
+
+bool must_stay(const ir::Op& op) {
+  return op.has_effects() || op.as<ir::Barrier>() != nullptr || op.as<ir::Uninitialized>() != nullptr;
+}
+
+/// A loop inside one that never runs need not end, so it cannot leave.
+bool can_hoist(const ir::Op& op) {
+  const auto can_leave = [](const ir::GraphPtr& region) {
+    return std::ranges::all_of(region->nodes, [](const ir::Node& node) { return can_hoist(*node.op); });
+  };
+  return !must_stay(op) && op.as<ir::While>() == nullptr && std::ranges::all_of(op.regions(), can_leave);
+}
 
 /// A graph whose ops are added through here has no two equal nodes.
 class Simplifier {
@@ -48,8 +62,18 @@ class Simplifier {
     if (const auto* contract = op->as<ir::Contract>(); contract != nullptr && contract->lhs_summed.size() > 1) {
       return flatten(*contract, operands);
     }
-    if (const auto* scan = op->as<ir::Scan>()) return hoist(*scan, operands);
-    return share(op, operands);
+    if (const auto* scan = op->as<ir::Scan>()) {
+      const auto [body, constants, arguments] = hoist(simplify(*scan->body), scan->constants, operands);
+      return builder.add(ir::make_scan(body, scan->length, constants, scan->carries, scan->reverse), arguments);
+    }
+    if (const auto* loop = op->as<ir::While>()) return rotate(*loop, operands);
+    if (const auto regions = op->regions(); !regions.empty()) {
+      const auto simplified = [](const ir::GraphPtr& region) {
+        return std::make_shared<const Graph>(simplify(*region));
+      };
+      return builder.add(op->with_regions(mapped(regions, simplified)), operands);
+    }
+    return must_stay(*op) ? builder.add(op, operands) : share(op, operands);
   }
 
   Values share(const ir::OpPtr& op, const Values& operands) {
@@ -99,16 +123,37 @@ class Simplifier {
         {lhs, rhs});
   }
 
-  /// The scan with its body simplified. What depends on constants alone is computed out here and passed in.
-  Values hoist(const ir::Scan& scan, const Values& operands) {
-    const Graph body = simplify(*scan.body);
+  /// The loop with its condition as one more carry, computed before the loop and at the end of each step, where it
+  /// fuses with the body.
+  Values rotate(const ir::While& loop, const Values& operands) {
+    Simplifier step;
+    const Values inputs = step.builder.inputs(ir::types_of(operands));
+    step.builder.input({boolean, {}});
+    const Values next = step.run(*loop.body, inputs);
+    const Values again = step.run(*loop.condition, joined(sublist(inputs, 0, loop.constants), next));
+    const Values initial = joined(operands, run(*loop.condition, operands));
+    const auto [body, constants, arguments] = hoist(step.builder.finish(joined(next, again)), loop.constants, initial);
+    ir::Builder test;
+    const Value flag = test.inputs(ir::types_of(arguments)).back();
+    const auto condition = std::make_shared<const Graph>(test.finish({&flag, 1}));
+    return sublist(builder.add(ir::make_while(condition, body, constants), arguments), 0, next.size());
+  }
+
+  struct Hoisted {
+    ir::GraphPtr body;
+    int constants;
+    Values operands;
+  };
+
+  /// What a loop's body computes from its constants alone is computed out here, and passed in as constants.
+  Hoisted hoist(const Graph& body, int constants, const Values& operands) {
     Values outside(body.types.size());
-    for (int i = 0; i < scan.constants; ++i) outside[body.inputs[i]] = operands[i];
+    for (int i = 0; i < constants; ++i) outside[body.inputs[i]] = operands[i];
     const auto is_invariant = [&](ir::ValueId id) { return outside[id].builder != nullptr; };
     Graph rest{.types = body.types, .outputs = body.outputs};
     std::vector<ir::ValueId> used = body.outputs;
     for (const ir::Node& node : body.nodes) {
-      if (std::ranges::all_of(node.operands, is_invariant)) {
+      if (std::ranges::all_of(node.operands, is_invariant) && can_hoist(*node.op)) {
         ir::assign(outside, node.results, share(node.op, picked(outside, node.operands)));
       } else {
         rest.nodes.push_back(node);
@@ -119,11 +164,9 @@ class Simplifier {
     used.erase(std::unique(used.begin(), used.end()), used.end());
     std::ranges::copy_if(used, std::back_inserter(rest.inputs), is_invariant);
     Values arguments = picked(outside, rest.inputs);
-    const auto constants = static_cast<int>(arguments.size());
-    rest.inputs.insert(rest.inputs.end(), body.inputs.begin() + scan.constants, body.inputs.end());
-    arguments.insert(arguments.end(), operands.begin() + scan.constants, operands.end());
-    auto region = std::make_shared<const Graph>(std::move(rest));
-    return builder.add(ir::make_scan(std::move(region), scan.length, constants, scan.carries, scan.reverse), arguments);
+    const auto hoisted = static_cast<int>(arguments.size());
+    rest.inputs.insert(rest.inputs.end(), body.inputs.begin() + constants, body.inputs.end());
+    return {std::make_shared<const Graph>(std::move(rest)), hoisted, joined(arguments, sublist(operands, constants))};
   }
 
   std::unordered_map<std::size_t, std::vector<Known>> known_;

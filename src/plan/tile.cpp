@@ -41,7 +41,7 @@ class Tiler {
     }
     tree.clear();
     for (Item& item : items) {
-      if (item.unit.role == Role::scan) fuse(item.unit.body);
+      if (item.unit.role != Role::tiles) fuse(item.unit.body);
       tree.push_back(std::move(item.unit));
     }
   }
@@ -67,6 +67,10 @@ class Tiler {
   }
 
   Exprs tileable_axes(const Item& item) const {
+    bool is_plain = true;
+    for_units(item.unit,
+              [&](const Unit& unit) { is_plain &= unit.role == Role::statement || unit.role == Role::scan; });
+    if (!is_plain) return {};
     const Unit* first = &item.unit;
     while (first->role != Role::statement) first = first->body.data();
     Exprs axes = first->statement.all_axes();

@@ -31,6 +31,21 @@ std::string describe(const Module& module, const Statement& statement) {
                      list_buffers(module, loads_of(operands)), cost_of(operands).operations);
 }
 
+std::string describe(const Module& module, const Unit& unit) {
+  switch (unit.role) {
+    case Role::statement: return describe(module, unit.statement);
+    case Role::scan: return "scan " + describe(unit.axis);
+    case Role::tiles:
+      return fmt::format("tiles of {} along {}{}", unit.tile, describe(unit.axis),
+                         unit.binding == Binding::serial ? ", in order" : "");
+    case Role::repeat: return "while " + list_buffers(module, {unit.condition});
+    case Role::branch: return "branch";
+    case Role::arm: return "arm";
+    case Role::call: break;
+  }
+  return (unit.host_call ? "call with " : "barrier on ") + list_buffers(module, unit.operands);
+}
+
 }  // namespace
 
 Exprs Statement::all_axes() const {
@@ -82,17 +97,19 @@ void for_statements(Tree& tree, const std::function<void(Statement&)>& visit) {
   }
 }
 
+void for_units(const Unit& unit, const std::function<void(const Unit&)>& visit) {
+  visit(unit);
+  for (const Unit& inner : unit.body) for_units(inner, visit);
+}
+
 void for_statements(const Unit& unit, const std::function<void(const Statement&)>& visit) {
-  if (unit.role == Role::statement) visit(unit.statement);
-  for (const Unit& inner : unit.body) for_statements(inner, visit);
+  for_units(unit, [&](const Unit& inner) {
+    if (inner.role == Role::statement) visit(inner.statement);
+  });
 }
 
 std::string to_string(const Module& module, const Unit& unit, const std::string& indent) {
-  if (unit.role == Role::statement) return indent + describe(module, unit.statement) + "\n";
-  std::string text = unit.role == Role::scan
-                         ? fmt::format("{}scan {}\n", indent, describe(unit.axis))
-                         : fmt::format("{}tiles of {} along {}{}\n", indent, unit.tile, describe(unit.axis),
-                                       unit.binding == Binding::serial ? ", in order" : "");
+  std::string text = indent + describe(module, unit) + "\n";
   for (const Unit& inner : unit.body) text += to_string(module, inner, indent + "  ");
   return text;
 }

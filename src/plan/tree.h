@@ -44,9 +44,17 @@ struct Statement {
   void rewrite(Rewriter& rewrite);
 };
 
-enum class Role : std::uint8_t { statement, scan, tiles };
+enum class Role : std::uint8_t {
+  statement,
+  scan,    ///< `body` for each value of `axis`, in order.
+  tiles,   ///< `body` for each tile of `axis`, of which its statements then cover that tile alone.
+  repeat,  ///< `body` while `condition` holds.
+  branch,  ///< The first arm in `body` whose condition holds, or else the last.
+  arm,
+  call,  ///< `host_call`, if there is one, which may read and write all of the buffers in `operands`.
+};
 
-/// A scan's body ends by copying `next` to `current`.
+/// A loop's body ends by copying `next` to `current`.
 struct Carry {
   BufferId current;
   BufferId next;
@@ -59,17 +67,21 @@ struct Unit {
   Role role = Role::statement;
   Statement statement;
 
-  /// A scan's step, or the axis of which the statements in `body` cover one tile at a time.
   Expr axis;
   int64_t tile = 1;
   Binding binding = Binding::serial;
   Tree body;
   std::vector<Carry> carries;
+  Expr condition;
+  Exprs operands;
+  std::optional<int64_t> host_call;
 };
 
 Shape extents_of(const Exprs& axes);
 Exprs without(Exprs axes, const Exprs& removed);
 
+/// Calls `visit` on `unit` and on each unit inside it, in order.
+void for_units(const Unit& unit, const std::function<void(const Unit&)>& visit);
 void for_statements(Tree& tree, const std::function<void(Statement&)>& visit);
 void for_statements(const Unit& unit, const std::function<void(const Statement&)>& visit);
 

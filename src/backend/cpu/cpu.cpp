@@ -61,6 +61,10 @@ class Workspaces {
   std::size_t made_ = 0;
 };
 
+void call_host(const void* module, int64_t number, void* const* buffers) noexcept {
+  static_cast<const kernel::Module*>(module)->host_calls[number](buffers);
+}
+
 class CpuProgram final : public backend::Compiled {
  public:
   CpuProgram(plan::Plan plan, Machine machine)
@@ -73,7 +77,7 @@ class CpuProgram final : public backend::Compiled {
 
   void run(void* const* buffers) const override {
     Memory workspace = workspaces_.take();
-    const Context context{buffers, constants_.data(), workspace.get(), parallel_for};
+    const Context context{buffers, constants_.data(), workspace.get(), parallel_for, call_host, plan_.module.get()};
     const DefaultFloatMode mode;
     code_.entry(&context);
     workspaces_.give_back(std::move(workspace));

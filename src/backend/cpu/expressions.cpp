@@ -1,5 +1,5 @@
 // Each expression is written once, at the outermost level at which it does not change. That is always safe, because
-// every loop runs at least once and no expression can trap.
+// no expression can trap.
 #include <algorithm>
 #include <array>
 
@@ -13,10 +13,11 @@ using ir::Opcode;
 using kernel::Kind;
 
 std::size_t Function::level_of(Expr e) {
-  if (e->kind == Kind::variable) return variables_.at(e).first;
-  if (e->operands.empty()) return 0;
+  const std::size_t floor = levels_.back().floor;
+  if (e->kind == Kind::variable) return std::max(floor, variables_.at(e).first);
+  if (e->operands.empty() && e->kind != Kind::load) return floor;
   if (const auto known = level_by_expr_.find(e); known != level_by_expr_.end()) return known->second;
-  std::size_t level = 0;
+  std::size_t level = floor;
   for (const Expr operand : e->operands) level = std::max(level, level_of(operand));
   for (std::size_t inner = level + 1; e->kind == Kind::load && inner < levels_.size(); ++inner) {
     if (levels_[inner].written.contains(e->buffer())) level = inner;

@@ -8,6 +8,7 @@
 
 namespace cotan::cpu {
 
+using kernel::Action;
 using kernel::Block;
 using kernel::Step;
 using kernel::Storage;
@@ -33,6 +34,10 @@ std::string Function::hoist(const std::string& instruction) {
   return name;
 }
 
+std::string Function::from_context(std::size_t offset) {
+  return hoist("load ptr, ptr " + hoist(at_byte("%context", std::to_string(offset))));
+}
+
 std::string Function::base_of(BufferId id) {
   std::string& base = bases_[id];
   if (!base.empty()) return base;
@@ -41,17 +46,15 @@ std::string Function::base_of(BufferId id) {
     return hoist("load ptr, ptr " + hoist(at_byte(table, std::to_string(offset))));
   };
   const auto in_workspace = [&](int64_t offset) {
-    return hoist(at_byte(pointer_at("%context", offsetof(Context, workspace)), std::to_string(offset)));
+    return hoist(at_byte(from_context(offsetof(Context, workspace)), std::to_string(offset)));
   };
   const plan::Workspace& workspace = output_.plan.workspace;
   switch (buffer.storage) {
     case Storage::input:
     case Storage::output:
-      return base = pointer_at(pointer_at("%context", offsetof(Context, buffers)), buffer.position * sizeof(void*));
-    case Storage::constant:
-      return base = pointer_at(pointer_at("%context", offsetof(Context, constants)), id * sizeof(void*));
+      return base = pointer_at(from_context(offsetof(Context, buffers)), buffer.position * sizeof(void*));
+    case Storage::constant: return base = pointer_at(from_context(offsetof(Context, constants)), id * sizeof(void*));
     case Storage::registers:  // With room to pad its last vector.
-
       return base = hoist(fmt::format("alloca [{} x {}], align 64", 2 * element_count(buffer.shape),
                                       type_name(buffer.dtype == boolean ? u8 : buffer.dtype)));
     case Storage::arena: return base = in_workspace(buffer.position);
@@ -66,17 +69,82 @@ std::string Function::base_of(BufferId id) {
 
 void Function::write(const Block& block) {
   for (const Step& step : block) {
-    if (!step.variable) {
-      write_assignment(step);
-    } else if (step.binding == kernel::Binding::threads) {
-      write_parallel_call(step);
-    } else {
-      write_loop(step, index_literal(0), index_literal(extent_of(step.variable)));
-      levels_.back().loaded.clear();
-      write(step.last);
+    switch (step.action) {
+      case Action::assign: write_assignment(step); break;
+      case Action::repeat: write_repeat(step); break;
+      case Action::branch: write_branch(step); break;
+      case Action::call: write_host_call(step); break;
+      case Action::loop:
+        if (step.binding == kernel::Binding::threads) {
+          write_parallel_call(step);
+          break;
+        }
+        write_loop(step, index_literal(0), index_literal(extent_of(step.variable)));
+        levels_.back().loaded.clear();
+        write(step.last);
     }
     levels_.back().loaded.clear();
   }
+}
+
+void Function::nested(const Block& body, bool is_conditional, const std::function<void()>& contents) {
+  const std::size_t floor = is_conditional ? levels_.size() : levels_.back().floor;
+  Level& level = levels_.emplace_back(Level{.floor = floor});
+  for_assignments(body, [&](const Step& step) {
+    for (const kernel::Store& store : step.stores) level.written.insert(store.target->buffer());
+  });
+  writer_.levels.emplace_back();
+  ++writer_.level;
+  contents();
+  writer_.levels[--writer_.level] += writer_.levels.back();
+  writer_.levels.pop_back();
+  levels_.pop_back();
+}
+
+Register Function::test(Expr condition) {
+  level_by_expr_.clear();
+  Register value = value_of(condition);
+  levels_.back().loaded.clear();
+  return value;
+}
+
+void Function::write_repeat(const Step& loop) {
+  Writer& w = writer_;
+  const std::string head = w.new_name();
+  const std::string after = w.new_name();
+  const Register enters = test(loop.condition);
+  nested(loop.body, false, [&] {
+    w.line(fmt::format("br {}, label {}, label {}", enters.typed(), head, after));
+    w.label(head);
+    write(loop.body);
+    w.line(fmt::format("br {}, label {}, label {}", test(loop.condition).typed(), head, after));
+    w.label(after);
+  });
+}
+
+void Function::write_branch(const Step& branch) {
+  Writer& w = writer_;
+  const std::string then = w.new_name();
+  const std::string otherwise = w.new_name();
+  const std::string after = w.new_name();
+  w.line(fmt::format("br {}, label {}, label {}", test(branch.condition).typed(), then, otherwise));
+  for (const Block* arm : {&branch.body, &branch.last}) {
+    w.label(arm == &branch.body ? then : otherwise);
+    nested(*arm, true, [&] { write(*arm); });
+    w.line("br label " + after);
+  }
+  w.label(after);
+}
+
+void Function::write_host_call(const Step& call) {
+  const std::string buffers = hoist(fmt::format("alloca [{} x ptr]", call.places.size()));
+  for (std::size_t i = 0; i < call.places.size(); ++i) {
+    const std::string slot = write_address(writer_, i64, buffers, std::to_string(i));
+    writer_.line(fmt::format("store ptr {}, ptr {}", base_of(call.places[i]->buffer()), slot));
+  }
+  const std::string function = from_context(offsetof(Context, host_call));
+  writer_.line(fmt::format("call void {}(ptr {}, i64 {}, ptr {})", function, from_context(offsetof(Context, host)),
+                           call.host_call, buffers));
 }
 
 void Function::write_assignment(const Step& step) {
@@ -88,7 +156,7 @@ void Function::write_assignment(const Step& step) {
     targets.push_back(target);
   }
   loads_ = neighbourhoods_of(kernel::loads_of(evaluated));
-  for (const Expr place : step.prefetches) {
+  for (const Expr place : step.places) {
     writer_.call("void", "llvm.prefetch.p0",
                  {{"ptr", address_of(place->buffer(), place->operands[0])}, {"i32", "0"}, {"i32", "3"}, {"i32", "1"}});
   }
@@ -103,36 +171,29 @@ void Function::write_assignment(const Step& step) {
 /// Runs the body for [begin, end), which is not empty.
 void Function::write_loop(const Step& loop, const Register& begin, const Register& end) {
   if (extent_of(loop.variable) == 1) return write(loop.body);
-  Level& level = levels_.emplace_back();
-  for_assignments(loop.body, [&](const Step& step) {
-    for (const kernel::Store& store : step.stores) level.written.insert(store.target->buffer());
-  });
   Writer& w = writer_;
-  w.levels.emplace_back();
-  ++w.level;
   const std::string before = w.new_name();
   const std::string head = w.new_name();
   const std::string latch = w.new_name();
   const std::string after = w.new_name();
   const std::string next = w.new_name();
-  w.line("br label " + before);
-  w.label(before);
-  w.line("br label " + head);
-  w.label(head);
-  const Register counter = w.value(i64, 1, fmt::format("phi i64 [{}, {}], [{}, {}]", begin.name, before, next, latch));
-  bind(loop.variable, counter);
-  open_variables_.push_back(loop.variable);
-  write(loop.body);
-  open_variables_.pop_back();
-  w.line("br label " + latch);
-  w.label(latch);
-  w.line(fmt::format("{} = add nuw nsw {}, 1", next, counter.typed()));
-  w.line(fmt::format("br {}, label {}, label {}", w.compare("eq", {next}, end).typed(), after, head));
-  w.label(after);
-  w.levels[w.level - 1] += w.levels.back();
-  w.levels.pop_back();
-  --w.level;
-  levels_.pop_back();
+  nested(loop.body, false, [&] {
+    w.line("br label " + before);
+    w.label(before);
+    w.line("br label " + head);
+    w.label(head);
+    const Register counter =
+        w.value(i64, 1, fmt::format("phi i64 [{}, {}], [{}, {}]", begin.name, before, next, latch));
+    bind(loop.variable, counter);
+    open_variables_.push_back(loop.variable);
+    write(loop.body);
+    open_variables_.pop_back();
+    w.line("br label " + latch);
+    w.label(latch);
+    w.line(fmt::format("{} = add nuw nsw {}, 1", next, counter.typed()));
+    w.line(fmt::format("br {}, label {}, label {}", w.compare("eq", {next}, end).typed(), after, head));
+    w.label(after);
+  });
 }
 
 void Function::write_parallel_call(const Step& loop) {
@@ -147,8 +208,7 @@ void Function::write_parallel_call(const Step& loop) {
   for (std::size_t i = 0; i < open_variables_.size(); ++i) {
     write_store(w, variables_.at(open_variables_[i]).second, write_address(w, i64, closure, std::to_string(i + 1)));
   }
-  const std::string runner =
-      hoist("load ptr, ptr " + hoist(at_byte("%context", std::to_string(offsetof(Context, parallel_for)))));
+  const std::string runner = from_context(offsetof(Context, parallel_for));
   w.line(fmt::format("call void {}(ptr {}, ptr {}, i64 {}, i64 {})", runner, name, closure, loop.iterations(),
                      output_.plan.workspace.threads));
 }

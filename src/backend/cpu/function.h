@@ -55,6 +55,7 @@ class Function {
   /// What is known inside the function, or inside one open loop.
   struct Level {
     std::unordered_set<BufferId> written;
+    std::size_t floor = 0;  ///< Nothing is hoisted above this level, since a branch may not be taken.
     std::map<std::pair<int, int>, Register> values;  ///< By expression and width; those that read no memory.
     std::map<std::pair<int, int>, Register> loaded;  ///< The others, until the level's current step ends.
     std::map<std::pair<BufferId, int>, std::string> addresses;
@@ -65,6 +66,13 @@ class Function {
 
   // function.cpp
   void write_loop(const kernel::Step& loop, const Register& begin, const Register& end);
+  void write_repeat(const kernel::Step& loop);
+  void write_branch(const kernel::Step& branch);
+  void write_host_call(const kernel::Step& call);
+  Register test(Expr condition);
+  /// Opens a level for `body`, writes to it with `contents` and closes it.
+  void nested(const kernel::Block& body, bool is_conditional, const std::function<void()>& contents);
+  std::string from_context(std::size_t offset);
   void write_parallel_call(const kernel::Step& loop);
   void write_assignment(const kernel::Step& step);
   std::string base_of(BufferId id);

@@ -17,6 +17,9 @@ struct Context {
   const std::byte* const* constants;  ///< By BufferId.
   std::byte* workspace;
   ParallelFor parallel_for;
+  /// Makes the call with this number, of those that `host` knows.
+  void (*host_call)(const void* host, std::int64_t number, void* const* buffers) noexcept;
+  const void* host;
 };
 
 using Entry = void (*)(const Context* context);

@@ -1,7 +1,8 @@
-// A scan as a serial loop: each carry has a buffer, and xs and ys are indexed by the step.
+// Loops. Each carry has a buffer, and a scan's xs and ys are indexed by its step.
 #include <algorithm>
 
 #include "control/scan.h"
+#include "control/while.h"
 #include "ops/order.h"
 #include "ops/reduce.h"
 #include "plan/lowering.h"
@@ -36,29 +37,58 @@ std::pair<const ir::Reduce*, int64_t> Lowering::long_sum_behind(Id output) const
   return {blocks > 1 ? reduce : nullptr, blocks};
 }
 
-Exprs Lowering::scan_arguments(const Node& node, const ir::Scan& op, Expr position) {
+/// Sets the carries, and returns what the body sees of them and of the constants.
+Exprs Lowering::begin_loop(const Node& node, int constants, int carries) {
   Exprs arguments;
-  for (int i = 0; i < std::ssize(node.operands); ++i) {
-    const Id id = node.operands[i];
-    if (i >= op.constants && i < op.constants + op.carries) {
-      arguments.push_back(carry_place(node.results[i - op.constants]));
-      continue;
-    }
-    store_unless_free(id);
-    arguments.push_back(i < op.constants ? values_[id] : slice_at(indices_, values_[id], shape(id), position));
+  for (int i = 0; i < constants; ++i) {
+    store_unless_free(node.operands[i]);
+    arguments.push_back(values_[node.operands[i]]);
   }
+  for (int i = 0; i < carries; ++i)
+    copy(node.operands[constants + i], arguments.emplace_back(carry_place(node.results[i])));
   return arguments;
 }
 
+Unit Lowering::finish_loop(Lowering& body, const Exprs& arguments, int constants, const Exprs& y_places) {
+  const ir::Graph& region = body.graph_;
+  Exprs next(region.outputs.size() - y_places.size());
+  for (std::size_t i = 0; i < next.size(); ++i) {
+    if (region.outputs[i] != region.inputs[constants + i]) next[i] = new_place(region.types[region.outputs[i]]);
+  }
+  body.run(arguments, joined(next, y_places));
+  std::vector<Carry> carries;
+  for (std::size_t i = 0; i < next.size(); ++i) {
+    if (!next[i]) continue;
+    const Expr carry = arguments[constants + i];
+    body.emit(Form::map, body.shape(region.outputs[i]), {}, {carry, next[i]});
+    carries.push_back({carry->buffer(), next[i]->buffer()});
+  }
+  return {.body = std::move(body.tree), .carries = std::move(carries)};
+}
+
+/// Simplifying has made the condition one of the carries.
+void Lowering::lower_while(const Node& node, const ir::While& op) {
+  const Exprs arguments = begin_loop(node, op.constants, static_cast<int>(node.results.size()));
+  Lowering body(planner_, indices_, *op.body);
+  Unit& loop = tree.emplace_back(finish_loop(body, arguments, op.constants, {}));
+  loop.role = Role::repeat;
+  loop.condition =
+      arguments[std::ranges::find(op.condition->inputs, op.condition->outputs[0]) - op.condition->inputs.begin()];
+  for (const Id id : node.results) define(id, carry_place(id));
+}
+
 void Lowering::lower_scan(const Node& node, const ir::Scan& op) {
-  for (int i = 0; i < op.carries; ++i) copy(node.operands[op.constants + i], carry_place(node.results[i]));
+  Exprs arguments = begin_loop(node, op.constants, op.carries);
   if (op.length == 0) {
     for (const Id id : node.results) define(id, carry_place(id));
     return;
   }
   const Expr step = module_.variable(op.length);
   const Expr position = op.reverse ? step * -1 + (op.length - 1) : step;
-  const Exprs arguments = scan_arguments(node, op, position);
+  for (const Id id : sublist(node.operands, arguments.size())) {
+    store_unless_free(id);
+    arguments.push_back(slice_at(indices_, values_[id], shape(id), position));
+  }
 
   // A y that is a long sum leaves the loop as block results, so that the loop can be tiled along the summed axis.
   struct Unfinished {
@@ -69,13 +99,9 @@ void Lowering::lower_scan(const Node& node, const ir::Scan& op) {
   std::unordered_map<Id, Unfinished> unfinished;
   Lowering body(planner_, indices_, *op.body);
   Exprs places(node.results.size());
-  for (int i = 0; i < std::ssize(places); ++i) {
+  for (int i = op.carries; i < std::ssize(places); ++i) {
     const Id result = node.results[i];
     const Id output = op.body->outputs[i];
-    if (i < op.carries) {
-      if (output != op.body->inputs[op.constants + i]) places[i] = new_place(graph_.types[result]);
-      continue;
-    }
     if (const auto [reduce, blocks] = body.long_sum_behind(output); reduce != nullptr) {
       Type partial = graph_.types[result];
       partial.shape.push_back(blocks);
@@ -88,15 +114,9 @@ void Lowering::lower_scan(const Node& node, const ir::Scan& op) {
     }
     places[i] = slice_at(indices_, place_for(result), shape(result), position);
   }
-  body.run(arguments, places);
-  std::vector<Carry> carries;
-  for (int i = 0; i < op.carries; ++i) {
-    if (!places[i]) continue;
-    const Expr carry = arguments[op.constants + i];
-    body.emit(Form::map, shape(node.results[i]), {}, {carry, places[i]});
-    carries.push_back({carry->buffer(), places[i]->buffer()});
-  }
-  tree.push_back({.role = Role::scan, .axis = step, .body = std::move(body.tree), .carries = std::move(carries)});
+  Unit& loop = tree.emplace_back(finish_loop(body, arguments, op.constants, sublist(places, op.carries)));
+  loop.role = Role::scan;
+  loop.axis = step;
 
   for (int i = 0; i < std::ssize(places); ++i) {
     const Id result = node.results[i];
