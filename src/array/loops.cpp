@@ -62,7 +62,7 @@ Arrays for_loop(const Operand& begin, const Array& end, const FlatFunction& body
     carries.push_back(first);
     const auto test = [&](const Arrays& inputs) { return Arrays{inputs.back() < limit}; };
     const auto advance = [&](const Arrays& inputs) { return joined(step(inputs), Arrays{inputs.back() + 1}); };
-    Arrays results = while_loop(test, advance, std::move(carries), begin.where());
+    Arrays results = detail::while_loop(test, advance, std::move(carries), begin.where());
     results.pop_back();
     return results;
   }

@@ -45,7 +45,15 @@ Arrays detail::fixed_point(const FlatFunction& f, Arrays guess, const SolveOptio
 Array find_root(const std::function<Array(const Array&)>& f, const Operand& guess, const SolveOptions& options) {
   const Call call("find_root", guess);
   Arrays start{guess};
-  const Traced residual = trace_loop_body([&](const Arrays& x) { return Arrays{f(x[0])}; }, start);
+  const auto checked = [&](const Arrays& x) {
+    const Array value = f(x[0]);
+    if (value.shape() != x[0].shape()) {
+      const Call again("find_root", guess);
+      refuse("the function gives {} for the unknown {}", describe(value), describe(x[0]));
+    }
+    return Arrays{value};
+  };
+  const Traced residual = trace_loop_body(checked, start);
   if (!is_float(start[0].dtype())) refuse("the unknown must be a float, not {}", describe(start[0]));
   if (guess.size() == 0) return start[0];
   const auto flat = [&](const Array& x) {

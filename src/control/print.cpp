@@ -25,8 +25,7 @@ std::vector<std::string_view> pieces_of(std::string_view format) {
 
 Types Print::infer(std::span<const Type> operands) const {
   if (const std::size_t places = pieces_of(format).size() - 1; places != operands.size()) {
-    fail("debug_print: \"{}\" has {} places for the {} arrays ({})", format, places, operands.size(),
-         to_string(operands));
+    fail("debug_print: \"{}\" has {} places for the arrays ({})", format, places, to_string(operands));
   }
   return {};
 }
