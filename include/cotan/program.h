@@ -53,7 +53,7 @@ enum class Numerics : std::uint8_t {
 struct CompileOptions {
   std::string backend = "cpu";  ///< "cpu" or "interpreter".
   int threads = 0;              ///< 0: COTAN_NUM_THREADS, else OMP_NUM_THREADS, else the process's CPU affinity.
-  std::string cpu = {};         ///< An LLVM processor name, such as "x86-64-v3" for AVX2. Empty: the host.
+  std::string cpu = {};         ///< A level from "x86-64" to "x86-64-v4"; "x86-64-v3" is AVX2. Empty: the host.
   Numerics numerics = Numerics::Exact;
 };
 

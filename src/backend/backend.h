@@ -13,7 +13,7 @@ namespace cotan::backend {
 struct Options {
   std::string backend = "cpu";  ///< "cpu" or "interpreter".
   int threads = 0;              ///< 0: COTAN_NUM_THREADS, else OMP_NUM_THREADS, else the CPU affinity.
-  std::string cpu = {};         ///< An LLVM processor name, such as "x86-64-v3" for AVX2. Empty: the host.
+  std::string cpu = {};         ///< A level from "x86-64" to "x86-64-v4"; "x86-64-v3" is AVX2. Empty: the host.
 };
 
 enum class Stage : std::uint8_t { plan, loops, llvm, assembly };

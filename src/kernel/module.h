@@ -65,7 +65,7 @@ class Module {
   /// A new variable that takes any value of its type.
   Expr parameter(DType dtype);
   Expr lanes(int64_t width);
-  Expr load(BufferId buffer, Exprs index);
+  Expr load(BufferId id, Exprs index);
   Expr rarely(int64_t fallback, Exprs operands);
   /// The one node with these contents, as they are.
   Expr intern(ExprNode node);

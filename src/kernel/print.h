@@ -10,7 +10,7 @@
 namespace cotan::kernel {
 
 /// "in0", "out1", "const2" or "t7".
-std::string name_of(const Module& module, BufferId buffer);
+std::string name_of(const Module& module, BufferId id);
 
 /// Prints a group of expressions, giving names to the parts that they share.
 class ExprPrinter {

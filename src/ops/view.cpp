@@ -176,7 +176,10 @@ Batches Slice::batch(std::span<const Batch> operands, int64_t size) const {
 }
 
 Value slice(Value x, Shape start, Shape step, Shape shape) {
-  if (shape == x.shape() && start == Shape(shape.size(), 0) && step == Shape(shape.size(), 1)) return x;
+  const auto all_are = [&](const Shape& list, int64_t value) {
+    return std::cmp_equal(std::ranges::count(list, value), x.rank()) && list.size() == shape.size();
+  };
+  if (shape == x.shape() && all_are(start, 0) && all_are(step, 1)) return x;
   return emit<Slice>(std::array{x}, std::move(start), std::move(step), std::move(shape));
 }
 

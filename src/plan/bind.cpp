@@ -23,6 +23,20 @@ Block bind_tree(const Planner& planner, const Tree& tree, const Tiles& tiles) {
   return block;
 }
 
+/// The body of a loop over tiles, with new buffers for those that hold one tile. A loop may be spelt out several times,
+/// and each copy that goes to the threads needs buffers that are private to it.
+Tree with_own_buffers(Module& module, const Unit& loop) {
+  std::unordered_map<BufferId, BufferId> copies;
+  Rewriter rename([&](Expr load) {
+    if (!contains(module.buffer_of(load).window, loop.axis)) return load;
+    if (!copies.contains(load->buffer())) copies[load->buffer()] = module.add(module.buffer_of(load));
+    return module.load(copies[load->buffer()], load->operands);
+  });
+  Tree body = loop.body;
+  for_statements(body, [&](Statement& statement) { statement.rewrite(rename); });
+  return body;
+}
+
 /// `e` with each load at the start of its buffer.
 Expr with_offsets(Module& module, Expr e) {
   return Rewriter([&](Expr load) { return module.load(load->buffer(), {module.index(0)}); })(e);
@@ -54,7 +68,7 @@ Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles) {
     default:
       return for_tiles(module, extent_of(unit.axis), unit.tile, unit.binding, [&](Expr start, int64_t length) {
         tiles[unit.axis] = {start, length};
-        return bind_tree(planner, unit.body, tiles);
+        return bind_tree(planner, unit.role == Role::tiles ? with_own_buffers(module, unit) : unit.body, tiles);
       });
   }
 }

@@ -282,7 +282,7 @@ double contraction_cost(const Target& target, const Nest& nest) {
   const int64_t columns = extent_of(nest.lanes);
   const auto depth = static_cast<double>(extent_of(nest.summed));
   const auto vectors =
-      static_cast<double>(element_count(extents_of(nest.axes)) / columns * ceil_divide(columns, width));
+      static_cast<double>(element_count(extents_of(without(nest.axes, {nest.lanes}))) * ceil_divide(columns, width));
   const auto assembly = static_cast<double>(2 * std::min(width, columns));
   // Each multiply-add also pays for its share of the loads, which a thin tile spreads over little.
   double each = 1 + 0.5 / static_cast<double>(std::min<int64_t>(roles.reuse, 4)) + (columns <= width ? 0.5 : 0);

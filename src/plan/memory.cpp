@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/check.h"
 #include "kernel/rewrite.h"
 #include "plan/passes.h"
 
@@ -22,6 +23,7 @@ struct Uses {
   std::vector<int> last;
   bool fits_registers = true;
   bool in_threads = false;
+  bool is_contended = false;  ///< Whether several threads write the same elements.
 };
 
 class UseFinder {
@@ -35,7 +37,16 @@ class UseFinder {
     scopes.push_back({id, id, step.binding == Binding::threads});
     open_.push_back(id);
     for (const Expr load : loads_of(roots_of(step))) note(load, step.action == Action::call);
+    for (const Store& store : step.stores) {
+      if (!shared_ || depends_on(store.target, shared_)) continue;
+      ensure(store.target->module->buffer_of(store.target).is_temporary(),
+             "threads write different parts of an output");
+      uses[store.target->buffer()].is_contended = true;
+    }
+    const bool splits = step.binding == Binding::threads && extent_of(step.variable) > 1;
+    if (splits) shared_ = step.variable;
     for (const Step& inner : step.body) visit(inner);
+    if (splits) shared_ = {};
     for (const Step& inner : step.last) visit(inner);
     scopes[id].end = static_cast<int>(scopes.size());
     open_.pop_back();
@@ -53,6 +64,7 @@ class UseFinder {
   }
 
   std::vector<int> open_;
+  Expr shared_;  ///< The variable of the open loop that threads share, if there is one.
 };
 
 struct Lifetime {
@@ -106,6 +118,7 @@ Workspace assign_memory(const Planner& planner, const std::vector<Kernel>& kerne
     // one is set before the loop or read after it.
     const auto [first, last] = std::ranges::mismatch(uses.first, uses.last);
     const bool is_private = std::any_of(uses.first.begin(), first, [&](int s) { return finder.scopes[s].is_threaded; });
+    ensure(is_private || !uses.is_contended, "a buffer that every thread writes is private to each");
     const bool in_one_function = first != uses.first.begin() && (is_private || !uses.in_threads);
     if (planner.choose(Choice::keep_in_registers, in_one_function && uses.fits_registers)) {
       buffer.storage = Storage::registers;

@@ -1,0 +1,147 @@
+// What the plan must achieve, beyond the right bits: bounded memory, no needless copies, and safe threads.
+#include "plan/plan.h"
+
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cfenv>
+
+#include "backend/cpu/codegen.h"
+#include "backend/cpu/jit.h"
+#include "backend/harness.h"
+#include "backend/models.h"
+#include "interpret/interpret.h"
+#include "kernel/print.h"
+#include "math/math.h"
+#include "support/graphs.h"
+#include "support/random_data.h"
+
+namespace cotan::test {
+namespace {
+
+using namespace ir;
+using testing::HasSubstr;
+
+using testing::ThrowsMessage;
+
+plan::Plan plan_for(const Graph& graph, const plan::Target& target = {}) {
+  const auto strides = mapped(graph.inputs, [&](ValueId id) { return row_major_strides(graph.types[id].shape); });
+  return plan::make_plan(graph, strides, target);
+}
+
+Value sum(Value x, int axis) { return reduce(Reduction::sum, x, {axis}); }
+
+/// The gradient of a sum over n points and k matrices, whose products would take k * n * d elements.
+Graph mixture_gradient(int64_t k, int64_t n, int64_t d) {
+  const Graph graph = trace({{f64, {n, d}}, {f64, {k, d}}, {f64, {k, d, d}}}, [&](const Values& x) {
+    const Value centred = broadcast(x[0], {k, n, d}, {1, 2}) - broadcast(x[1], {k, n, d}, {0, 2});
+    const Value y = contract(centred, x[2], {0}, {0}, {2}, {2});
+    return Values{sum(log(sum(exp(sum(y * y, 2) * -0.01), 0)), 0)};
+  });
+  return gradient(graph, {false, true, true});
+}
+
+TEST(Plan, KeepsALargeIntermediateToOneTile) {
+  const int64_t whole = Type{f64, {50, 20'000, 40}}.bytes();
+  EXPECT_LT(plan_for(mixture_gradient(50, 20'000, 40)).workspace.bytes(), whole / 50);
+}
+
+TEST(Plan, GivesEachThreadItsOwnTileInBothCopiesOfARaggedLoop) {
+  const Graph graph = mixture_gradient(30, 300, 24);
+  Random random(1);
+  const Tensors inputs =
+      mapped(ir::types_of(graph, graph.inputs), [&](const Type& type) { return random_tensor(random, type, false); });
+  const Tensors expected = interpret(graph, inputs);
+  for (const auto& [name, machine] : machines()) {
+    if (machine.target.threads != 2) continue;
+    EXPECT_EQ(first_difference(expected, run_compiled(graph, inputs, machine)), "") << name;
+  }
+}
+
+TEST(Plan, RunsABatchOfSmallVectorsInRegistersAlone) {
+  const Graph graph = trace({{f64, {1000, 3}}, {f64, {1000, 3, 3}}}, [](const Values& x) {
+    const Value y = contract(x[1], x[0], {0}, {0}, {2}, {1});
+    return Values{y / unreduce(sqrt(sum(y * y, 1)), y.shape(), {1})};
+  });
+  const plan::Plan plan = plan_for(gradient(graph, {true, true}));
+  EXPECT_EQ(plan.tree.size(), 1) << to_string(plan);
+  EXPECT_EQ(plan.workspace.bytes(), 0);
+}
+
+TEST(Plan, UpdatesACarryInPlace) {
+  constexpr int64_t kSize = 100'000;
+  const Graph graph = trace({{f64, {kSize}}}, [](const Values& x) {
+    return scan(kSize, {}, x, {iota(*x[0].builder, {i64, {kSize}}, 0)}, [](const Values& v) {
+      const std::array start{v[1]};
+      return Values{dynamic_update_slice(v[0], dynamic_slice(v[0], start, {1}) * 2, start)};
+    });
+  });
+  const plan::Plan plan = plan_for(graph);
+  double work = 0;
+  for (const kernel::Kernel& kernel : plan.kernels) work += work_of(kernel::Step{.body = kernel.steps});
+  EXPECT_LT(work, 20 * kSize) << to_string(plan);
+}
+
+TEST(Plan, HasTheSameCodeForTenTimesTheTripCount) {
+  const auto size_for = [](int64_t steps) {
+    const Graph graph = trace({{f32, {64}}, {f32, {steps, 64}}}, [&](const Values& x) {
+      return scan(steps, {}, {x[0]}, {x[1]}, [](const Values& v) { return Values{tanh(v[0] + v[1])}; });
+    });
+    int64_t size = 0;
+    const plan::Plan plan = plan_for(gradient(graph, {true, true}));
+    for (const kernel::Kernel& kernel : plan.kernels) size += code_size(kernel.steps);
+    return size;
+  };
+  EXPECT_EQ(size_for(1000), size_for(10'000));
+}
+
+// The code cannot run on every host, but it can be generated on all.
+TEST(CpuBackend, GeneratesAvx512) {
+  cpu::Machine machine = cpu::find_machine({.threads = 1});
+  if (!machine.is_x86()) GTEST_SKIP() << "the host is not x86-64";
+  machine.cpu = "x86-64-v4";
+  machine.features.clear();
+  machine.target = {.vector_bytes = 64, .vector_registers = 32};
+  for (uint64_t seed = 1; seed <= 8; ++seed) {
+    const RandomProgram program = random_model(seed);
+    const plan::Plan plan = plan::make_plan(program.graph, strides_of(program.inputs), machine.target);
+    EXPECT_THAT(cpu::to_assembly(cpu::to_llvm(plan, machine), machine), HasSubstr("zmm")) << seed;
+  }
+}
+
+TEST(CpuBackend, IgnoresTheCallersRoundingModeAndRestoresIt) {
+  const Graph graph = trace({{f32, {3}}}, [](const Values& x) { return Values{x[0] / 3}; });
+  const Tensors inputs{tensor({f32, {3}}, {1, 2, 5})};
+  const Tensors expected = interpret(graph, inputs);
+  std::fesetround(FE_DOWNWARD);
+  const Tensors actual = run_compiled(graph, inputs, machines()[0].machine);
+  const int mode = std::fegetround();
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(first_difference(expected, actual), "");
+  EXPECT_EQ(mode, FE_DOWNWARD);
+}
+
+TEST(CpuBackend, UsesThreadsAgainInAForkedChild) {
+  const Graph graph = trace({{f32, {200'000}}}, [](const Values& x) { return Values{exp(x[0])}; });
+  Random random(2);
+  const Tensors inputs{random_tensor(random, {f32, {200'000}}, false)};
+  const cpu::Machine machine = cpu::find_machine({.threads = 3});
+  const plan::Plan plan = plan_for(graph, machine.target);
+  ASSERT_THAT(to_string(*plan.module, plan.kernels), HasSubstr("on threads"));
+  const Tensors expected = run_compiled(graph, inputs, machine);
+  const pid_t child = fork();
+  if (child == 0) _exit(first_difference(expected, run_compiled(graph, inputs, machine)).empty() ? 0 : 1);
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(CpuBackend, RefusesOptionsThatItCannotHonour) {
+  EXPECT_THAT([] { cpu::find_machine({.threads = -1}); }, ThrowsMessage<Error>(HasSubstr("threads is -1")));
+  EXPECT_THAT([] { cpu::find_machine({.cpu = "z80"}); }, ThrowsMessage<Error>(HasSubstr("z80")));
+}
+
+}  // namespace
+}  // namespace cotan::test
