@@ -23,6 +23,7 @@ foreach(source IN LISTS TEST_SOURCES)
   if(NOT TARGET test_${folder})
     add_executable(test_${folder})
     target_link_libraries(test_${folder} PRIVATE test_support)
+    target_compile_options(test_${folder} PRIVATE -O0)  # Optimising test code takes far longer than running it.
     set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_test(NAME ${folder} COMMAND test_${folder})
   endif()

@@ -15,6 +15,47 @@ Block bind_statement(const Planner& planner, const Statement& statement, const T
   return nest.summed ? bind_reduction(planner, nest) : bind_map(planner, nest);
 }
 
+/// The longest stretch of `axis`, as [first, last), along which no comparison of its index with a constant changes.
+std::pair<int64_t, int64_t> interior_of(const Statement& statement, Expr axis) {
+  std::vector<int64_t> cuts{0, extent_of(axis)};
+  for (const Expr e : nodes_of(statement.operands())) {
+    const bool orders = e->kind == Kind::apply && (e->opcode == Opcode::less || e->opcode == Opcode::less_equal);
+    if (!orders || e->operands[0]->dtype != i64) continue;
+    // The comparison is gap < 0, or gap < 1, and gap is the offset plus or minus the index.
+    const Expr gap = e->operands[0] - e->operands[1];
+    const int64_t sign = coefficient_of(gap, axis);
+    if (std::abs(sign) != 1 || !is_constant(gap - axis * sign) || !gap->range.overlaps({0, 1})) continue;
+    const int64_t bound = (e->opcode == Opcode::less ? 0 : 1) - offset_of(gap);
+    cuts.push_back(std::clamp<int64_t>(sign > 0 ? bound : 1 - bound, 0, extent_of(axis)));
+  }
+  std::ranges::sort(cuts);
+  std::pair<int64_t, int64_t> longest;
+  for (std::size_t i = 1; i < cuts.size(); ++i) {
+    if (cuts[i] - cuts[i - 1] > longest.second - longest.first) longest = {cuts[i - 1], cuts[i]};
+  }
+  return longest;
+}
+
+/// A padded operand needs its guards only near the ends of an axis, so the interior gets loops of its own.
+Block bind_with_borders(const Planner& planner, const Statement& statement, Tiles tiles) {
+  constexpr int64_t kWorthBorders = 64;
+  std::vector<Tiles> borders;
+  for (const Expr axis : statement.form == Form::map ? statement.axes : Exprs()) {
+    if (tiles.contains(axis) || extent_of(axis) < kWorthBorders) continue;
+    const auto [first, last] = interior_of(statement, axis);
+    if (!planner.choose(Choice::peel_borders, last - first < extent_of(axis) && 2 * (last - first) > extent_of(axis)))
+      continue;
+    for (const auto& [start, end] : {std::pair<int64_t, int64_t>{0, first}, {last, extent_of(axis)}}) {
+      if (start < end) borders.emplace_back(tiles)[axis] = {planner.module.index(start), end - start};
+    }
+    tiles[axis] = {planner.module.index(first), last - first};
+  }
+  // The interior is bound first, so that it chooses the layouts.
+  Block block = bind_statement(planner, statement, tiles);
+  for (const Tiles& border : borders) append(block, bind_statement(planner, statement, border));
+  return block;
+}
+
 Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles);
 
 Block bind_tree(const Planner& planner, const Tree& tree, const Tiles& tiles) {
@@ -54,7 +95,7 @@ Block bind_arms(const Planner& planner, std::span<const Unit> arms, const Tiles&
 Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles) {
   Module& module = planner.module;
   switch (unit.role) {
-    case Role::statement: return bind_statement(planner, unit.statement, tiles);
+    case Role::statement: return bind_with_borders(planner, unit.statement, tiles);
     case Role::repeat:
       return just({.action = Action::repeat,
                    .condition = with_offsets(module, unit.condition),

@@ -1,15 +1,11 @@
-// Lowering builds each next carry in a buffer of its own and copies it back. This pass removes the copy.
+// Lowering builds each next carry in a buffer of its own and copies it back. This pass gives the two one
+// name, which leaves the copy with nothing to do.
 #include <algorithm>
 
 #include "plan/passes.h"
 
 namespace cotan::plan {
 namespace {
-
-bool copies_onto_itself(const Unit& unit) {
-  if (unit.role != Role::statement || unit.statement.form != Form::map || unit.statement.summed) return false;
-  return unit.statement.writes[0].value == unit.statement.writes[0].target;
-}
 
 /// Follows a loop's body to see that nothing reads `current` once `next` has been written, except the first writer, at
 /// the very element that it writes.
@@ -55,11 +51,6 @@ class SharingCheck {
   bool written_ = false;
 };
 
-void remove_self_copies(Tree& tree) {
-  std::erase_if(tree, copies_onto_itself);
-  for (Unit& unit : tree) remove_self_copies(unit.body);
-}
-
 void share_carries(const Planner& planner, Unit& loop) {
   Module& module = planner.module;
   for (const Carry& pair : loop.carries) {
@@ -70,7 +61,6 @@ void share_carries(const Planner& planner, Unit& loop) {
     Rewriter rename([&](Expr load) { return load->buffer() == next ? module.load(carry, load->operands) : load; });
     for_statements(loop.body, [&](Statement& statement) { statement.rewrite(rename); });
   }
-  if (!loop.carries.empty()) remove_self_copies(loop.body);
 }
 
 }  // namespace

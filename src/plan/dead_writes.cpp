@@ -40,7 +40,10 @@ void sweep(Tree& tree, const std::vector<bool>& live) {
   for (Unit& unit : tree) {
     sweep(unit.body, live);
     Statement& statement = unit.statement;
-    std::erase_if(statement.writes, [&](const Write& write) { return !live[write.target->buffer()]; });
+    std::erase_if(statement.writes, [&](const Write& write) {
+      const bool changes_nothing = statement.form == Form::map && !write.reduction && write.value == write.target;
+      return changes_nothing || !live[write.target->buffer()];
+    });
     const auto reduces = [](const Write& write) { return write.reduction.has_value(); };
     if (statement.form == Form::map && statement.summed && std::ranges::none_of(statement.writes, reduces)) {
       statement.axes.push_back(std::exchange(statement.summed, {}));

@@ -9,11 +9,13 @@ Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, c
   const Planner planner{*plan.module, target, plan.choices};
   plan.tree = lower(planner, simplify(graph), input_strides);
   update_carries_in_place(planner, plan.tree);
+  remove_dead_writes(planner, plan.tree);
   unify_axes(planner, plan.tree);
   merge_statements(planner, plan.tree);
   remove_dead_writes(planner, plan.tree);
   fuse_tiles(planner, plan.tree);
   reuse_buffers(planner, plan.tree);
+  remove_dead_writes(planner, plan.tree);
   plan.kernels = bind_loops(planner, plan.tree);
   bind_threads(planner, plan.kernels);
   promote_carries(planner, plan.kernels);

@@ -36,6 +36,7 @@ enum class Choice : std::uint8_t {
   tile_with_accumulator,
   shrink_buffer_to_tile,
   overwrite_operand,
+  peel_borders,
   collapse_axes,
   transpose_layout,
   lanes_along_sum,

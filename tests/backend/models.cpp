@@ -108,6 +108,17 @@ Model products(Extents n) {
           }};
 }
 
+Model stencil(Extents n) {
+  return {{{n.rows % 200 + 3, n.a + 60}}, [](const Values& x) {
+            const Value u = x[0];
+            const auto inner = [&](int64_t i, int64_t j) {
+              return slice(u, {i, j}, {1, 1}, {u.shape()[0] - 2, u.shape()[1] - 2});
+            };
+            const Value change = inner(0, 1) + inner(2, 1) + inner(1, 0) * inner(1, 2);
+            return Values{u + pad(change, zeros(*u.builder, {u.dtype(), {}}), {1, 1}, {1, 1}, u.shape())};
+          }};
+}
+
 Model long_chain(Extents n) {
   return {{{n.rows, 7}}, [](const Values& x) {
             Value y = x[0];
@@ -119,8 +130,8 @@ Model long_chain(Extents n) {
 }  // namespace
 
 RandomProgram random_model(uint64_t seed) {
-  constexpr std::array kModels = {softmaxes,  perceptron,     mixture,       nearest,
-                                  recurrence, recurrent_cell, small_vectors, products};
+  constexpr std::array kModels = {softmaxes,      perceptron,    mixture,  nearest, recurrence,
+                                  recurrent_cell, small_vectors, products, stencil};
   constexpr std::array<int64_t, 6> kRows = {17, 129, 256, 300, 1000, 2177};
   constexpr std::array<int64_t, 11> kExtents = {2, 3, 8, 10, 16, 17, 24, 33, 64, 129, 160};
   constexpr uint64_t kChainEvery = 50;
