@@ -28,6 +28,11 @@ std::vector<Traced> trace_branches(const std::vector<FlatFunction>& branches) {
     };
     traced[b] = trace_function(yielding, {});
   }
+  for (const Traced& other : traced) {
+    if (other.output_types() == traced.front().output_types()) continue;
+    refuse("one branch gives ({}), but another gives ({})", to_string(traced.front().output_types()),
+           to_string(other.output_types()));
+  }
   return traced;
 }
 

@@ -126,5 +126,38 @@ TEST_F(Errors, CoverTheBuffersOfAnExecutable) {
   EXPECT_REFUSED(compile(program, {.backend = "abacus"}), "compile: ");
 }
 
+TEST_F(Errors, CoverLoopsAndBranches) {
+  const auto same = [](const Array& y) { return y; };
+  const auto total = [](const Array& y) { return sum(y); };
+  const auto counted = [](const Array& /*i*/, const Array& y) { return y; };
+  const auto give_x = [&] { return x; };
+  const auto give_v = [&] { return v; };
+  const auto lists = [](int n) { return [n] { return Arrays(n, 1); }; };
+  EXPECT_REFUSED(while_loop(same, same, x), "while_loop: the condition must give a bool scalar, not f32[2,3]");
+  EXPECT_REFUSED(while_loop(same, total, x), "while_loop: the body turns carry 0 from f32[2,3] into f32[]");
+  EXPECT_REFUSED(for_loop(0, 2.5, counted, x), "for_loop: a bound must be an integer scalar, not f64[]");
+  EXPECT_REFUSED(for_loop(INT64_MIN, INT64_MAX, counted, x), "for_loop: there are too many steps");
+  EXPECT_REFUSED(cond(x > 0, give_x, give_x), "cond: the predicate must be a bool scalar, not bool[2,3]");
+  EXPECT_REFUSED(cond(true, give_x, give_v), "cond: one branch gives (i32[4]), but another gives (f32[2,3])");
+  EXPECT_REFUSED(cond(true, lists(1), lists(2)), "cond: the branches' results");
+  EXPECT_REFUSED(switch_(v, give_x), "switch: the index must be an integer scalar, not i32[4]");
+  EXPECT_REFUSED(switch_(0, give_x, give_v), "switch: one branch gives (f32[2,3]), but another gives (i32[4])");
+  EXPECT_REFUSED(debug_print("{} {}", x), "debug_print: \"{} {}\" has 2 places for the arrays (f32[2,3])");
+}
+
+TEST_F(Errors, CoverCustomDerivativesAndSolvers) {
+  const auto same = [](const Array& y) { return y; };
+  const auto total = [](const Array& y) { return sum(y); };
+  const auto squares = [](const Array& /*x*/, const Array& /*y*/, const Array& d) { return d * d; };
+  EXPECT_REFUSED(custom_jvp(same, squares)(x), "custom_jvp: the rule is not linear in its tangents");
+  EXPECT_REFUSED(custom_jvp(same, squares)(v), "custom_jvp: the arguments must be one or more floats, not (i32[4])");
+  EXPECT_REFUSED(custom_vjp(total, squares)(x), "custom_vjp: the rule gives (f32[]), but must give (f32[2,3])");
+  const auto captures = [&](const Array& w) { return custom_vjp([&](const Array& y) { return w * y; }, squares)(w); };
+  EXPECT_REFUSED(grad(captures)(1.0), "grad: a function with a custom derivative captures a f64[] that is being");
+  EXPECT_REFUSED(fixed_point(same, v), "fixed_point: the unknowns must be one or more floats, not (i32[4])");
+  EXPECT_REFUSED(fixed_point(same, x, {.max_steps = 0}), "fixed_point: max_steps is 0");
+  EXPECT_REFUSED(find_root(total, x), "find_root: the function gives f32[] for the unknown f32[2,3]");
+}
+
 }  // namespace
 }  // namespace cotan::test

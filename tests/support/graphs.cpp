@@ -1,7 +1,9 @@
 #include "support/graphs.h"
 
 #include "base/lists.h"
+#include "control/cond.h"
 #include "control/scan.h"
+#include "control/while.h"
 #include "interpret/interpret.h"
 #include "ops/ops.h"
 #include "transform/vjp.h"
@@ -18,6 +20,20 @@ Values scan(int64_t length, const Values& constants, const Values& carries, cons
   return operands[0].builder->add(
       make_scan(region, length, static_cast<int>(constants.size()), static_cast<int>(carries.size()), reverse),
       operands);
+}
+
+Values while_loop(const Values& constants, const Values& carries, const std::function<Value(const Values&)>& condition,
+                  const GraphFunction& body) {
+  const Values operands = joined(constants, carries);
+  const Types types = ir::types_of(operands);
+  const GraphPtr test = to_region(trace(types, [&](const Values& inputs) { return Values{condition(inputs)}; }));
+  const OpPtr loop = make_while(test, to_region(trace(types, body)), static_cast<int>(constants.size()));
+  return operands[0].builder->add(loop, operands);
+}
+
+Values branch(Value index, const Values& arguments, const std::vector<GraphFunction>& branches) {
+  const auto region = [&](const GraphFunction& f) { return to_region(trace(ir::types_of(arguments), f)); };
+  return cond(index, mapped(branches, region), arguments);
 }
 
 Tensors run(const Tensors& inputs, const GraphFunction& function) {

@@ -10,6 +10,11 @@ namespace cotan::test {
 ir::Values scan(int64_t length, const ir::Values& constants, const ir::Values& carries, const ir::Values& xs,
                 const GraphFunction& body, bool reverse = false);
 
+/// A while loop exactly as written. Both functions take (constants..., carries...).
+ir::Values while_loop(const ir::Values& constants, const ir::Values& carries,
+                      const std::function<ir::Value(const ir::Values&)>& condition, const GraphFunction& body);
+ir::Values branch(ir::Value index, const ir::Values& arguments, const std::vector<GraphFunction>& branches);
+
 /// Traces `function` and interprets it.
 ir::Tensors run(const ir::Tensors& inputs, const GraphFunction& function);
 

@@ -229,7 +229,8 @@ Cases scan_cases(DType real) {
 }  // namespace
 
 std::vector<OpCase> op_cases(DType real) {
-  Cases cases = joined(float_cases(real), view_cases(real), sum_cases(real), index_cases(real), scan_cases(real));
+  Cases cases = joined(float_cases(real), view_cases(real), sum_cases(real), index_cases(real), scan_cases(real),
+                       control_cases(real));
   for (const DType dtype : {i8, i16, i32, i64, u8, u16, u32, u64}) cases = joined(cases, integer_cases(dtype));
   return cases;
 }

@@ -1,6 +1,5 @@
 // How the generator draws each kind of op. No expression makes two draws in an order that C++ leaves open, so a seed
 // means one program with every compiler.
-#include "control/scan.h"
 #include "math/math.h"
 #include "ops/contract.h"
 #include "ops/elementwise.h"
@@ -15,28 +14,37 @@ namespace {
 
 Value reciprocal(Value x) { return 1 / x; }
 
+/// More arithmetic than a compiler wants in one expression.
+Value long_chain(Value x) {
+  for (int i = 0; i < 100; ++i) x = x * 0.99 + 0.01 * i;
+  return x;
+}
+
 }  // namespace
 
 void RandomScope::draw() {
   using S = RandomScope;
-  const std::vector<std::pair<Value (S::*)(), int>> weights{
-      {&S::draw_arithmetic, 10},
-      {&S::draw_float_function, 3},
-      {&S::draw_math, style_.options.math ? 3 : 0},
-      {&S::draw_bits, 2},
-      {&S::draw_choice, 3},
-      {&S::draw_cast, 2},
-      {&S::draw_broadcast, 3},
-      {&S::draw_reshape, 2},
-      {&S::draw_transpose, 3},
-      {&S::draw_slice, 2},
-      {&S::draw_pad, 1},
-      {&S::draw_concatenate, 2},
-      {&S::draw_reduce, 6},
-      {&S::draw_contract, 4},
-      {&S::draw_gather_or_scatter, 3},
-      {&S::draw_dynamic_slice, 2},
-      {&S::draw_scan, style_.options.scans && (outer_ == nullptr || outer_->outer_ == nullptr) ? 3 : 0}};
+  const bool control = style_.options.control && may_nest();
+  const std::vector<std::pair<Value (S::*)(), int>> weights{{&S::draw_arithmetic, 10},
+                                                            {&S::draw_float_function, 3},
+                                                            {&S::draw_math, style_.options.math ? 3 : 0},
+                                                            {&S::draw_bits, 2},
+                                                            {&S::draw_choice, 3},
+                                                            {&S::draw_cast, 2},
+                                                            {&S::draw_broadcast, 3},
+                                                            {&S::draw_reshape, 2},
+                                                            {&S::draw_transpose, 3},
+                                                            {&S::draw_slice, 2},
+                                                            {&S::draw_pad, 1},
+                                                            {&S::draw_concatenate, 2},
+                                                            {&S::draw_reduce, 6},
+                                                            {&S::draw_contract, 4},
+                                                            {&S::draw_gather_or_scatter, 3},
+                                                            {&S::draw_dynamic_slice, 2},
+                                                            {&S::draw_scan, style_.options.scans && may_nest() ? 3 : 0},
+                                                            {&S::draw_while, control ? 2 : 0},
+                                                            {&S::draw_cond, control ? 2 : 0},
+                                                            {&S::draw_checkpoint, control ? 1 : 0}};
   std::vector<Value (S::*)()> tickets;
   for (const auto& [kind, weight] : weights) tickets.insert(tickets.end(), weight, kind);
   keep((this->*one_of(tickets))());
@@ -53,6 +61,7 @@ Value RandomScope::draw_arithmetic() {
 
 Value RandomScope::draw_float_function() {
   const Value x = any_float();
+  if (one_in(40)) return long_chain(x);
   switch (between(0, 5)) {
     case 0: return sqrt(one_in(4) ? x : abs(x));
     case 1: return elementwise(one_of<Opcode>({Opcode::floor, Opcode::ceil, Opcode::rint}), Values{x * 3});
@@ -237,48 +246,6 @@ Value RandomScope::dynamic_access(Value x, bool update) {
   const Value written = value_of({x.dtype(), block});
   const bool accumulates = x.dtype() != boolean && one_in(2);
   return dynamic_update_slice(x, accumulates ? dynamic_slice(x, starts, block) + written : written, starts);
-}
-
-Value RandomScope::next_carry(Value carry) {
-  if (one_in(12)) return carry;
-  if (one_in(4)) return dynamic_access(carry, true);
-  const Value other = value_of(carry.type());
-  if (carry.dtype() == boolean || one_in(4)) return other;
-  return is_float(carry.dtype()) ? carry * 0.5 + other : carry + other;
-}
-
-Value RandomScope::draw_scan() {
-  const Value first = any_array();
-  const int64_t length = first.shape()[0];
-  // The interpreter takes microseconds a step.
-  if (length > (outer_ == nullptr ? 300 : 17)) return first;
-  RandomScope body(style_, cap_ / std::max<int64_t>(length, 1), this);
-  const auto any_type = [&](int64_t room) {
-    const DType dtype = any_dtype();
-    return Type{dtype, one_in(2) ? sublist(first.shape(), 1) : any_shape(room, 2)};
-  };
-  const Values initial = mapped(range(0, between(0, 3)), [&](int) { return value_of(any_type(body.cap_)); });
-  Values xs = one_in(5) ? Values{} : Values{first};
-  while (one_in(3)) {
-    const Type slice = any_type(body.cap_);
-    xs.push_back(value_of({slice.dtype, prepended(length, slice.shape)}));
-  }
-
-  const Values carries = mapped(initial, [&](Value x) { return body.keep(body.builder_.input(x.type())); });
-  for (const Value x : xs) body.keep(body.builder_.input({x.dtype(), sublist(x.shape(), 1)}));
-  for (int64_t count = between(1, 5); count > 0; --count) body.draw();
-  Values outputs = mapped(carries, [&](Value carry) { return body.next_carry(carry); });
-  outputs = joined(outputs, body.loose_ends(2));
-  if (outputs.empty() || one_in(4)) outputs.push_back(one_of(body.pool_));
-
-  // The captures were made last, but a scan's constants come first.
-  Graph graph = body.builder_.finish(outputs);
-  std::ranges::rotate(graph.inputs, graph.inputs.end() - std::ssize(body.captured_));
-  const OpPtr scan = make_scan(std::make_shared<Graph>(std::move(graph)), length,
-                               static_cast<int>(body.captured_.size()), static_cast<int>(carries.size()), one_in(3));
-  const Values results = builder_.add(scan, joined(body.captured_, initial, xs));
-  for (const Value result : sublist(results, 1)) keep(result);
-  return results.front();
 }
 
 }  // namespace cotan::test

@@ -5,6 +5,7 @@
 #include "base/lists.h"
 #include "support/graphs.h"
 #include "support/random_scope.h"
+#include "transform/jvp.h"
 #include "transform/vjp.h"
 #include "transform/vmap.h"
 
@@ -67,6 +68,10 @@ RandomProgram random_program(uint64_t seed, const RandomOptions& options) {
   if (differentiates && per_lane) graph = differentiated(random, graph);
   if (batches) graph = vmap(graph, some_of(random, Mask(graph.inputs.size(), true)), lanes);
   if (differentiates && !per_lane) graph = differentiated(random, graph);
+  if (differentiates && one_in(random, 4)) {
+    graph =
+        one_in(random, 2) ? jvp(graph, some_of(random, floats(graph, graph.inputs))) : differentiated(random, graph);
+  }
 
   const bool strided = one_in(random, 4);
   Tensors inputs = mapped(ir::types_of(graph, graph.inputs), [&](const Type& type) {

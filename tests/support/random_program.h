@@ -11,8 +11,10 @@ struct RandomOptions {
   /// The most ops drawn at the top level. Making their operands adds more.
   int max_ops = 12;
   bool scans = true;
+  /// While loops, branches and checkpoints.
+  bool control = true;
   bool math = true;
-  /// Whether some programs are the gradient, or the vmap, of what was drawn.
+  /// Whether some programs are a first or second derivative, or the vmap, of what was drawn.
   bool gradient = true;
   bool vmap = true;
 };

@@ -75,8 +75,20 @@ class RandomScope {
   Value draw_gather_or_scatter();
   Value draw_dynamic_slice() { return dynamic_access(any_value(), one_in(2)); }
   Value dynamic_access(Value x, bool update);
+
+  // Ops with regions.
+  bool may_nest() const { return outer_ == nullptr || outer_->outer_ == nullptr; }
   Value draw_scan();
+  Value draw_while();
+  Value draw_cond();
+  Value draw_checkpoint();
+  /// Gives this scope, a region, its own inputs, and draws a few ops on them.
+  Values begin_region(const ir::Types& inputs);
+  /// The region that gives `outputs` and takes what it captured, then its own inputs.
+  ir::Graph finish_region(const Values& outputs) const;
   Value next_carry(Value carry);
+  /// Keeps all but the first, which is returned.
+  Value first_of(const Values& results);
 
   RandomStyle& style_;
   int64_t cap_;

@@ -41,6 +41,13 @@ std::pair<double, double> dot(const Tensors& a, const Tensors& b) {
   return {sum, size};
 }
 
+/// Its inputs, and every float that it computes outside regions.
+Tensors float_values(Graph graph, const Tensors& inputs) {
+  const std::vector<ValueId> all = range(0, graph.types.size());
+  graph.outputs = filtered(all, floats(graph, all));
+  return joined(inputs, interpret(graph, inputs));
+}
+
 TEST(RandomPrograms, VerifyAndDoNotDependOnTheLayoutOfTheirInputs) {
   for (uint64_t seed = 0; seed < 300; ++seed) {
     const auto [graph, inputs] = random_program(seed, {.max_elements = 1024});
@@ -86,7 +93,8 @@ TEST(RandomPrograms, KeepTheirBitsUnderDifferentiationAndHaveAdjointModes) {
     const auto moderate = [](const Tensor& x) {
       return std::ranges::all_of(doubles(x), [](double v) { return std::abs(v) < 1e4; });
     };
-    if (!std::ranges::all_of(joined(inputs, forward, reverse), moderate) || left_size == 0) continue;
+    if (!std::ranges::all_of(joined(float_values(graph, inputs), forward, reverse), moderate) || left_size == 0)
+      continue;
     EXPECT_NEAR(left, right, 1e-4 * (1 + left_size + right_size));
     ++compared;
   }
@@ -100,10 +108,10 @@ void collect_features(const Graph& graph, int depth, std::set<std::string>& seen
   }
   for (const Node& node : graph.nodes) {
     seen.emplace(node.op->name());
-    if (const auto* scan = node.op->as<Scan>()) {
-      if (scan->reverse) seen.insert("reversed");
+    if (const auto* scan = node.op->as<Scan>(); scan != nullptr && scan->reverse) seen.insert("reversed");
+    for (const GraphPtr& region : node.op->regions()) {
       if (depth > 0) seen.insert("nested");
-      collect_features(*scan->body, depth + 1, seen);
+      collect_features(*region, depth + 1, seen);
     }
   }
 }
@@ -136,6 +144,9 @@ TEST(RandomPrograms, ReachEveryOpTypeAndThreshold) {
                               "dynamic_slice",
                               "dynamic_update_slice",
                               "scan",
+                              "while",
+                              "cond",
+                              "checkpoint",
                               "reversed",
                               "nested",
                               "rarely",
