@@ -30,5 +30,8 @@ foreach(source IN LISTS TEST_SOURCES)
   target_sources(test_${folder} PRIVATE ${source})
 endforeach()
 
-target_link_libraries(test_tools PRIVATE gradbench_protocol)
+target_link_libraries(test_tools PRIVATE adbench gradbench_protocol)
 target_link_libraries(test_examples PRIVATE mixture)
+
+# It fails unless it recovers the rates that its data were made from.
+add_test(NAME predator_prey COMMAND example-predator-prey)

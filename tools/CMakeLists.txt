@@ -13,3 +13,14 @@ target_link_libraries(gradbench_protocol PUBLIC gradbench_evals PRIVATE nlohmann
 
 add_executable(cotan-gradbench gradbench/main.cpp)
 target_link_libraries(cotan-gradbench PRIVATE gradbench_protocol CLI11::CLI11)
+
+# Reading text files, which the demo does too.
+add_library(files files/gmm_file.cpp files/numbers.cpp files/text.cpp)
+target_include_directories(files PUBLIC .)
+target_link_libraries(files PUBLIC cotan fmt::fmt)
+
+add_library(adbench adbench/problems.cpp)
+target_link_libraries(adbench PUBLIC files gradbench_evals)
+
+add_executable(cotan-adbench adbench/main.cpp)
+target_link_libraries(cotan-adbench PRIVATE adbench CLI11::CLI11)

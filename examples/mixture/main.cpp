@@ -7,8 +7,8 @@
 #include <chrono>
 #include <fstream>
 
+#include "files/text.h"
 #include "mixture/plot.h"
-#include "mixture/text.h"
 
 namespace mixture {
 namespace {

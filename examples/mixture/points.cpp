@@ -1,13 +1,8 @@
 #include "mixture/points.h"
 
-#include <cerrno>
 #include <cmath>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <numbers>
 #include <random>
-#include <sstream>
 
 #include "mixture/adbench.h"
 #include "mixture/table.h"
@@ -37,18 +32,10 @@ Points sample_points() {
   return points;
 }
 
-Points read_points(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw BadFile(path + ": " + std::strerror(errno));
-  if (std::filesystem::is_directory(path)) throw BadFile(path + ": this is a folder, not a file");
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return parse_points(path, bytes.str());
-}
+Points read_points(const std::string& path) { return parse_points(files::read_text(path)); }
 
-Points parse_points(const std::string& path, const std::string& bytes) {
-  const Text text = decode(path, bytes);
-  const bool is_txt = path.ends_with(".txt") || path.ends_with(".TXT");
+Points parse_points(const files::Text& text) {
+  const bool is_txt = text.path.ends_with(".txt") || text.path.ends_with(".TXT");
   return is_txt && looks_like_adbench(text) ? read_adbench(text) : read_table(text);
 }
 

@@ -6,7 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "files/text.h"
+
 namespace mixture {
+
+using files::BadFile;
 
 struct Points {
   std::vector<std::string> names;  ///< Of each coordinate.
@@ -24,6 +28,6 @@ Points sample_points();
 /// Reads a table with a point on each line, or a .txt file in ADBench's gmm format. Throws BadFile.
 Points read_points(const std::string& path);
 /// The same for the `bytes` of the file at `path`.
-Points parse_points(const std::string& path, const std::string& bytes);
+Points parse_points(const files::Text& text);
 
 }  // namespace mixture

@@ -10,6 +10,8 @@
 namespace mixture {
 namespace {
 
+using namespace files;
+
 /// Enough lines to tell the delimiter by.
 constexpr std::size_t kSampleLines = 200;
 constexpr std::string_view kDigits = "0123456789";

@@ -1,8 +1,8 @@
 // The demo: reading files as people save them, and finding a known mixture.
 #include <gmock/gmock.h>
 
+#include "files/text.h"
 #include "mixture/plot.h"
-#include "mixture/text.h"
 
 namespace mixture {
 namespace {
@@ -12,9 +12,11 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pointwise;
 
+Points points_in(const std::string& path, const std::string& bytes) { return parse_points(files::decode(path, bytes)); }
+
 std::string refusal(const std::string& path, const std::string& bytes) {
   try {
-    parse_points(path, bytes);
+    points_in(path, bytes);
   } catch (const BadFile& error) {
     return error.what();
   }
@@ -43,27 +45,27 @@ TEST(Table, GivesTheSamePointsHoweverItWasSaved) {
            ",x,y\n0,1.5,-2\n1,3,0.25\n",
            as_utf16("x\ty\r\n1.5\t-2\r\n3\t0.25\r\n"),
        }) {
-    const Points points = parse_points("p.csv", file);
+    const Points points = points_in("p.csv", file);
     EXPECT_EQ(points.dimension(), 2) << file;
     EXPECT_THAT(points.values, ElementsAre(1.5, -2, 3, 0.25)) << file;
   }
 }
 
 TEST(Table, KeepsNamesAndSaysWhatItLeftOut) {
-  const Points points = parse_points("p.csv", "Trees\nh\xf6he;kind\n1,5;oak\n");
+  const Points points = points_in("p.csv", "Trees\nh\xf6he;kind\n1,5;oak\n");
   EXPECT_THAT(points.names, ElementsAre("h\u00f6he"));
   EXPECT_THAT(points.notes, ElementsAre(HasSubstr("'kind'")));
 }
 
 TEST(Table, LetsTheHeaderSayWhatACommaBetweenDigitsIs) {
-  EXPECT_THAT(parse_points("p.csv", "x,y\n1,5\n2,25\n").values, ElementsAre(1, 5, 2, 25));
-  EXPECT_THAT(parse_points("p.csv", "x\n1,5\n2,25\n").values, ElementsAre(1.5, 2.25));
+  EXPECT_THAT(points_in("p.csv", "x,y\n1,5\n2,25\n").values, ElementsAre(1, 5, 2, 25));
+  EXPECT_THAT(points_in("p.csv", "x\n1,5\n2,25\n").values, ElementsAre(1.5, 2.25));
   EXPECT_THAT(refusal("p.csv", "1,5\n2,25\n"), HasSubstr("p.csv:1: this could be two columns"));
 }
 
 TEST(Table, ReadsThousandsSeparatorsBeforeADecimalMark) {
-  EXPECT_THAT(parse_points("p.csv", "x;y\n1.234.567,5;-1 000,25\n").values, ElementsAre(1234567.5, -1000.25));
-  EXPECT_THAT(parse_points("p.csv", "x,y\n\"1,234.5\",2\n").values, ElementsAre(1234.5, 2));
+  EXPECT_THAT(points_in("p.csv", "x;y\n1.234.567,5;-1 000,25\n").values, ElementsAre(1234567.5, -1000.25));
+  EXPECT_THAT(points_in("p.csv", "x,y\n\"1,234.5\",2\n").values, ElementsAre(1234.5, 2));
 }
 
 TEST(Table, RefusesWithFileLineAndCause) {
@@ -88,14 +90,14 @@ TEST(Table, RefusesWithFileLineAndCause) {
 
 TEST(Adbench, GivesItsPointsAndComponentCount) {
   const std::string parameters = "0.1 \n0.2 0.3\n\n0.4 0.5 0.6\n";
-  const Points points = parse_points("g.txt", "2 1 3\n" + parameters + "1 2\n3 4\n5 6\n1 0\n");
+  const Points points = points_in("g.txt", "2 1 3\n" + parameters + "1 2\n3 4\n5 6\n1 0\n");
   EXPECT_THAT(points.values, ElementsAre(1, 2, 3, 4, 5, 6));
   EXPECT_EQ(points.components, 1);
-  EXPECT_THAT(parse_points("g.txt", "2 1 9000\n" + parameters + "1 2\n1 0\n").notes, ElementsAre(HasSubstr("9000")));
+  EXPECT_THAT(points_in("g.txt", "2 1 9000\n" + parameters + "1 2\n1 0\n").notes, ElementsAre(HasSubstr("9000")));
   EXPECT_THAT(refusal("g.txt", "2 1 3\n" + parameters + "1 2\n3 4\n5\n"),
-              HasSubstr("g.txt:8: ADBench's gmm format needs 17"));
+              HasSubstr("g.txt:8: the file ends too soon, in the points"));
   EXPECT_THAT(refusal("g.txt", "2 1 3\n0.1\nx\n"), HasSubstr("g.txt:3: 'x' is not a finite number"));
-  EXPECT_EQ(parse_points("table.txt", "2 1 3\n4 5 6\n").count(), 2);
+  EXPECT_EQ(points_in("table.txt", "2 1 3\n4 5 6\n").count(), 2);
 }
 
 struct Fitted {

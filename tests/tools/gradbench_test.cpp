@@ -122,5 +122,81 @@ TEST(Evals, BaGivesCompressedRowsAtZeroRotation) {
   EXPECT_EQ(csr["vals"][30], -4);
 }
 
+TEST(Evals, DetHasTheCofactorsAsItsGradient) {
+  const json input{{"A", {2, 0, 1, 1, 3, 2, 1, 1, 4}}, {"ell", 3}};
+  EXPECT_EQ(output_of("det", "primal", input), 18);
+  expect_near(output_of("det", "gradient", input), {10, -2, -2, 1, 7, -2, -3, -3, 6});
+}
+
+TEST(Evals, DetOfALargeMatrixFollowsTheMatrixDeterminantLemma) {
+  // The identity plus all ones has determinant n + 1, and its inverse is the identity less 1 / (n + 1).
+  constexpr int kSize = 8;
+  std::vector<double> matrix(kSize * kSize, 1);
+  std::vector<double> cofactors(kSize * kSize, -1);
+  for (int i = 0; i < kSize * kSize; i += kSize + 1) matrix[i] = 2, cofactors[i] = kSize;
+  EXPECT_EQ(output_of("det", "primal", {{"A", matrix}, {"ell", kSize}}), kSize + 1);
+  expect_near(output_of("det", "gradient", {{"A", matrix}, {"ell", kSize}}), cofactors);
+}
+
+TEST(Evals, OdeIsExactOnACubic) {
+  // Component i is x0 ... xi t^(i+1) / (i+1)!, at t = 2.
+  const json input{{"x", {1, 2, 3}}, {"s", 2}};
+  expect_near(output_of("ode", "primal", input), {2, 4, 8});
+  expect_near(output_of("ode", "gradient", input), {8, 4, 8.0 / 3});
+}
+
+TEST(Evals, LstmWithZeroWeightsHalvesItsCell) {
+  const json input = json::parse(R"({"main_params": [[0, 0, 0, 0], [0, 0, 0, 0]], "extra_params": [[1], [2], [0]],
+                                     "state": [[0], [2]], "sequence": [[0], [1]]})");
+  const double score = std::tanh(1);
+  EXPECT_NEAR(output_of("lstm", "objective", input), std::log(std::exp(score) + 2) - score, 1e-15);
+  const json gradient = output_of("lstm", "jacobian", input);
+  ASSERT_EQ(gradient.size(), 11);
+  const double by_score = -2 / (std::exp(score) + 2);
+  expect_near({gradient[6], gradient[9], gradient[10]}, {by_score * score / 2, by_score * score / 2, by_score});
+}
+
+/// A triangle on the first finger's knuckle, with every bone at the origin, and one point observed there.
+json hand_input() {
+  constexpr int kBones = 21;
+  const json frames(kBones, json::parse("[[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]"));
+  std::vector weights(kBones, 0);
+  weights[2] = 1;
+  json input = json::parse(R"({"us": [[0.5, 0.25]], "data": {"correspondences": [0], "points": [[0, 0, 0]], "model": {
+    "bone_names": ["wrist"], "base_positions": [[4, 0, 0, 1], [0, 4, 0, 1], [0, 0, 4, 1]], "triangles": [[0, 1, 2]],
+    "is_mirrored": false}}})");
+  input["theta"] = std::vector(26, 0);
+  input["data"]["model"].update({{"bone_count", kBones},
+                                 {"parents", std::vector(kBones, -1)},
+                                 {"base_relatives", frames},
+                                 {"inverse_base_absolutes", frames},
+                                 {"weights", std::vector(3, weights)}});
+  return input;
+}
+
+TEST(Evals, HtPutsTheBarycentricColumnsBeforeThoseOfThePose) {
+  json input = hand_input();
+  expect_near(output_of("ht", "objective", input), {-2, -1, -1});
+  const json row = output_of("ht", "jacobian", input).at(1);
+  ASSERT_EQ(row.size(), 28);
+  expect_near(json(row.begin(), row.begin() + 11), {0, -4, 0, 0, 0, 0, -1, 0, 1, -2, 0});
+
+  input["us"] = json::array();
+  input["data"]["model"]["is_mirrored"] = true;
+  expect_near(output_of("ht", "objective", input), {4, 0, 0});
+  input["data"]["correspondences"][0] = 3;
+  EXPECT_THAT(evaluate("ht", "objective", input).at("error"), HasSubstr("whole numbers from 0 to 2"));
+}
+
+TEST(Evals, NestedDescentsAgreeInEveryPairOfModes) {
+  const double aim = output_of("particle", "ff", {{"w", 0}});
+  EXPECT_NEAR(aim, 0.20719, 1e-5);
+  for (const char* modes : {"ff", "fr", "rf", "rr"}) {
+    EXPECT_NEAR(output_of("particle", modes, {{"w", 0}}), aim, 1e-12);
+    EXPECT_THAT(output_of("saddle", modes, {{"start", {1, -2}}}).get<std::vector<double>>(),
+                testing::Each(DoubleNear(0, 1e-4)));
+  }
+}
+
 }  // namespace
 }  // namespace gradbench

@@ -57,6 +57,12 @@ Eval lstm();
 Eval ode();
 Eval particle();
 Eval saddle();
+/// ADBench's objective, which subtracts the log prior.
+Eval gmm_with_negated_prior();
+
+/// Of the hands that `ht` takes.
+constexpr int kPoseSize = 26;
+constexpr int kFewestBones = 21;
 
 /// These throw std::invalid_argument, listing the known names, for an unknown one.
 Eval find_eval(const std::string& name);

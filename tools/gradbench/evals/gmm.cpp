@@ -59,8 +59,9 @@ ct::Array log_prior(const Mixture& mixture, const ct::Array& gamma, const ct::Ar
   return k * normaliser - ct::square(gamma) / 2 * frobenius + m * ct::sum(mixture.q);
 }
 
+template <class Combine>
 ct::Array log_posterior(const Mixture& mixture, const ct::Array& x, const ct::Array& gamma, const ct::Array& m) {
-  return log_likelihood(mixture, x) + log_prior(mixture, gamma, m);
+  return Combine()(log_likelihood(mixture, x), log_prior(mixture, gamma, m));
 }
 
 template <class F>
@@ -72,8 +73,9 @@ Workload on(const Input& input, F f) {
   return workload(f, mixture, input.array("x", {input.size("n"), d}), input.array("gamma", {}), input.array("m", {}));
 }
 
+template <auto objective>
 Workload jacobian(const Input& input) {
-  Workload work = on(input, ct::grad(log_posterior));
+  Workload work = on(input, ct::grad(objective));
   work.report = [](const ct::Arrays& results) {
     const Mixture gradient = ct::with_leaves(Mixture{}, results);
     return Output{{"/alpha", gradient.alpha}, {"/mu", gradient.mu}, {"/q", gradient.q}, {"/l", gradient.l}};
@@ -81,10 +83,14 @@ Workload jacobian(const Input& input) {
   return work;
 }
 
+template <auto objective>
+Eval eval_of() {
+  return {{"objective", [](const Input& input) { return on(input, objective); }}, {"jacobian", jacobian<objective>}};
+}
+
 }  // namespace
 
-Eval gmm() {
-  return {{"objective", [](const Input& input) { return on(input, log_posterior); }}, {"jacobian", jacobian}};
-}
+Eval gmm() { return eval_of<log_posterior<std::plus<>>>(); }
+Eval gmm_with_negated_prior() { return eval_of<log_posterior<std::minus<>>>(); }
 
 }  // namespace gradbench

@@ -9,7 +9,6 @@ namespace {
 /// A pose is a rotation vector, a translation, and four angles for each finger.
 constexpr int kGlobalSize = 6;
 constexpr int kFingers = 5;
-constexpr int kPoseSize = kGlobalSize + 4 * kFingers;
 constexpr int kBonesPerFinger = 4;
 
 struct Hand {
@@ -109,7 +108,7 @@ ct::Array jacobian(const ct::Array& pose, const Hand& hand, const Observations& 
 
 Hand hand_of(const Input& input) {
   const std::int64_t bones = input.size("data.model.bone_count");
-  if (bones <= kFingers * kBonesPerFinger) throw std::invalid_argument("a hand has at least 21 bones");
+  if (bones < kFewestBones) throw std::invalid_argument("a hand needs a wrist and four bones in each finger");
   const ct::Array parents = input.indices("data.model.parents", {bones}, -1, bones);
   if (ct::any(parents >= ct::arange(bones))) throw std::invalid_argument("a bone must come after its parent");
   const ct::Array& vertices = input.array("data.model.base_positions", {-1, 4});

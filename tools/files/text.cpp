@@ -1,13 +1,18 @@
-#include "mixture/text.h"
+#include "files/text.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
+#include <cerrno>
 #include <charconv>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <limits>
+#include <sstream>
 
-namespace mixture {
+namespace files {
 namespace {
 
 /// For a code point below 2^16.
@@ -98,7 +103,7 @@ Text decode(const std::string& path, std::string_view bytes) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     if (std::ranges::any_of(line, [](unsigned char c) { return c < ' ' && c != '\t'; })) {
-      text.refuse(number, "this is not a text file; save the table as CSV");
+      text.refuse(number, "this is not a text file; save it as CSV or plain text");
     }
     // A spreadsheet's error values, such as #N/A, are no comments.
     const std::string_view content = trimmed(line);
@@ -106,6 +111,15 @@ Text decode(const std::string& path, std::string_view bytes) {
     if (!content.empty() && !comment) text.lines.push_back({number, std::string(line)});
   }
   return text;
+}
+
+Text read_text(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw BadFile(path + ": " + std::strerror(errno));
+  if (std::filesystem::is_directory(path)) throw BadFile(path + ": this is a folder, not a file");
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  return decode(path, bytes.str());
 }
 
 std::vector<std::string> split_fields(std::string_view line, char delimiter) {
@@ -137,4 +151,4 @@ std::optional<double> parse_number(std::string field) {
   return error == std::errc::result_out_of_range ? std::numeric_limits<double>::infinity() : value;
 }
 
-}  // namespace mixture
+}  // namespace files

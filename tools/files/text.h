@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace mixture {
+namespace files {
 
 /// Its message gives the file, the line if there is one, and the cause.
 class BadFile : public std::runtime_error {
@@ -29,6 +29,8 @@ struct Text {
 
 /// Takes UTF-8, UTF-16 behind a byte order mark, or else Latin-1, with LF, CRLF or CR line ends.
 Text decode(const std::string& path, std::string_view bytes);
+/// The same from a file. Throws BadFile if it cannot be read.
+Text read_text(const std::string& path);
 
 /// The fields between delimiters, trimmed and unquoted, less any empty ones at the end. ' ' stands for any run of
 /// blanks.
@@ -37,4 +39,4 @@ std::vector<std::string> split_fields(std::string_view line, char delimiter);
 /// With a decimal point or comma, before which thousands may be separated. The result may be infinite or NaN.
 std::optional<double> parse_number(std::string field);
 
-}  // namespace mixture
+}  // namespace files
