@@ -58,7 +58,7 @@ const Tensor& tensor_of(const Array& x) {
   if (x.is_symbolic()) {
     refuse(
         "this {} is symbolic: under jit or a transform an array has no values to read. Choose between values with "
-        "`where`, pass a Static argument, or return the array and read it afterwards",
+        "`where` or `cond`, show it with `debug_print`, pass a Static argument, or return it and read it afterwards",
         describe(x));
   }
   return data_of(x).tensor;

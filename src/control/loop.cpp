@@ -67,7 +67,8 @@ Values Loop::emit(const Group& carries, const Values& next, const Values& ys) {
                                  static_cast<int>(next.size()), reverse_);
     return outer_.add(scan, joined(invariants, carries.outer, slices_.outer));
   };
-  if (has_effects(whole)) return scan_of(std::move(whole), constants_.outer);
+  // Before a loop of no steps, hoisted work would be wasted, and might not even end.
+  if (length_ == 0 || has_effects(whole)) return scan_of(std::move(whole), constants_.outer);
 
   const Mask varying_inputs = joined(Mask(constants, false), Mask(inner.size() - constants, true));
   const Mask varying = joined(Mask(next.size(), true), sublist(dependent_outputs(whole, varying_inputs), next.size()));

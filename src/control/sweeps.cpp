@@ -23,13 +23,13 @@ std::vector<int> without_gaps(const std::vector<int>& passes) {
 
 }  // namespace
 
-Sweeps::Sweeps(GraphPtr body, int constants, const std::vector<int>& passes)
-    : body(std::move(body)), constants(constants), passes(without_gaps(passes)) {}
+Sweeps::Sweeps(GraphPtr body, int constants, const std::vector<int>& passes, Origins origins)
+    : body(std::move(body)), constants(constants), passes(without_gaps(passes)), origins(std::move(origins)) {}
 
 std::string Sweeps::attributes() const { return fmt::format("constants={} passes={}", constants, to_string(passes)); }
 
 OpPtr Sweeps::with_regions(std::span<const GraphPtr> regions) const {
-  return std::make_shared<Sweeps>(regions[0], constants, passes);
+  return std::make_shared<Sweeps>(regions[0], constants, passes, origins);
 }
 
 Types Sweeps::infer(std::span<const Type> operands) const {
@@ -91,7 +91,7 @@ std::optional<Pruned> Sweeps::prune(const Mask& used) const {
   if (!contains(operands, false)) return std::nullopt;
   const Mask results = sublist(operands, constants);
   return Pruned{std::make_shared<Sweeps>(narrowed(*body, operands, results), count_set(operands, constants),
-                                         filtered(passes, results)),
+                                         filtered(passes, results), kept_origins(origins, results)),
                 operands, results};
 }
 
@@ -100,7 +100,9 @@ Values repeat(Value count, const Graph& body, int constants, std::span<const Val
   const GraphPtr step = make_region(types_of(all), [&](Builder& builder, const Values& inputs) {
     return builder.inline_graph(body, sublist(inputs, 1));
   });
-  return count.builder->add(std::make_shared<Sweeps>(step, constants + 1, std::vector(body.outputs.size(), 0)), all);
+  const std::size_t carries = body.outputs.size();
+  return count.builder->add(std::make_shared<Sweeps>(step, constants + 1, std::vector(carries, 0), range(0, carries)),
+                            all);
 }
 
 }  // namespace cotan::ir

@@ -1,7 +1,7 @@
 // The linear part of a while loop, and all that transforms make of it.
 #pragma once
 
-#include "graph/op.h"
+#include "control/while.h"
 
 namespace cotan::ir {
 
@@ -19,9 +19,10 @@ struct Sweeps final : InterpretedComposite {
   GraphPtr body;
   int constants;
   std::vector<int> passes;  ///< By carry. No number is skipped.
+  Origins origins;
 
   /// Renumbers `passes` to close any gaps.
-  Sweeps(GraphPtr body, int constants, const std::vector<int>& passes);
+  Sweeps(GraphPtr body, int constants, const std::vector<int>& passes, Origins origins = {});
   std::string_view name() const override { return "sweeps"; }
   std::string attributes() const override;
   Types infer(std::span<const Type> operands) const override;
@@ -48,7 +49,8 @@ struct Sweeps final : InterpretedComposite {
   std::vector<Pass> split_passes() const;
 };
 
-/// Appends `count` steps of a loop's body on (constants..., carries...), and returns the final carries.
+/// Appends `count` steps of a loop's body on (constants..., carries...), and returns the final carries. Each
+/// carry's position is its origin.
 Values repeat(Value count, const Graph& body, int constants, std::span<const Value> operands);
 
 }  // namespace cotan::ir

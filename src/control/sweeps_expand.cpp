@@ -9,33 +9,12 @@
 #include "control/regions.h"
 #include "control/sweeps.h"
 #include "control/while.h"
+#include "control/window.h"
 #include "graph/walk.h"
-#include "ops/source.h"
 #include "ops/support.h"
 
 namespace cotan::ir {
 namespace {
-
-Values slot_starts(Value buffer, Value slot) { return prepended(slot, Values(buffer.rank() - 1, full_like(slot, 0))); }
-
-Value read_slot(Value buffer, Value slot) {
-  const Shape shape = sublist(buffer.shape(), 1);
-  return reshape(dynamic_slice(buffer, slot_starts(buffer, slot), prepended(1, shape)), shape);
-}
-
-Value write_slot(Value buffer, Value slot, Value x) {
-  return dynamic_update_slice(buffer, reshape(x, prepended(1, x.shape())), slot_starts(buffer, slot));
-}
-
-Values buffers_for(const Values& values, int64_t slots) {
-  return mapped(values, [&](Value x) { return uninitialized(*x.builder, stacked(x.type(), slots)); });
-}
-
-/// Consecutive steps, and by position the carries with which each pass enters them from its own end.
-struct Interval {
-  Value count;
-  Values carries;
-};
 
 /// Expands the passes up to a `last` one, and gives that one's final carries.
 class Expansion {
@@ -46,9 +25,7 @@ class Expansion {
       for (const int carry : passes[pass].reads) stored_[carry] = true;
       if (pass < last) earlier_ = joined(earlier_, passes[pass].own);
     }
-    int64_t step_bytes = 0;
-    for (const Type& type : filtered(carries, stored_)) step_bytes += type.bytes();
-    window_ = std::max<int64_t>(window_bytes / std::max<int64_t>(step_bytes, 1), 1);
+    window_ = std::max<int64_t>(slots_in(window_bytes, filtered(carries, stored_)), 1);
   }
 
   Values run(const Values& constants, const Interval& all) const {
@@ -60,31 +37,13 @@ class Expansion {
 
   /// Of an interval that fits the window.
   Values sweep(const Values& constants, const Interval& interval) const {
-    Values windows(stored_.size());
-    for (int pass = 0; pass < last_; ++pass) sweep_once(pass, constants, interval, windows);
-    return sweep_once(last_, constants, interval, windows);
-  }
-
-  /// Reads the `windows` of earlier passes, and adds those of this one.
-  Values sweep_once(int number, const Values& constants, const Interval& interval, Values& windows) const {
-    const Sweeps::Pass& pass = passes_[number];
-    const Mask stored = picked(stored_, pass.own);
-    const Values initial = picked(interval.carries, pass.own);
-    const bool forward = number % 2 == 0;
-
-    WhileLoop loop(*interval.count.builder);
-    const Values carries = loop.carries(initial);
-    Values written = loop.carries(buffers_for(filtered(initial, stored), window_));
-    const Value slot = loop.carry(forward ? full_like(interval.count, 0) : interval.count - 1);
-    const Values kept = filtered(carries, stored);
-    for (std::size_t i = 0; i < kept.size(); ++i) written[i] = write_slot(written[i], slot, kept[i]);
-    const Values reads = mapped(pass.reads, [&](int carry) { return read_slot(loop.constant(windows[carry]), slot); });
-    const Values next = loop.body().inline_graph(*pass.step, joined(loop.constants(constants), reads, carries));
-    const Value inside = forward ? less(slot, loop.constant(interval.count)) : less_equal(0, slot);
-    const Values results = loop.finish(inside, joined(next, written, Values{slot + (forward ? 1 : -1)}));
-
-    assign(windows, filtered(pass.own, stored), sublist(results, next.size(), next.size() + written.size()));
-    return sublist(results, 0, next.size());
+    std::vector<std::optional<Value>> windows(stored_.size());
+    assign(windows, filtered(range(0, stored_.size()), stored_),
+           buffers_for(filtered(interval.carries, stored_), window_));
+    Values results;
+    for (int pass = 0; pass <= last_; ++pass)
+      results = sweep_once(passes_[pass], pass % 2 == 0, constants, interval, windows);
+    return results;
   }
 
   /// The first `count` / 2 steps of `whole`, and the rest of those `count`.

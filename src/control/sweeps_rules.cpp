@@ -37,7 +37,9 @@ class BackwardSweeps {
   void finish() {
     masked_ = settle(masked_, 0, [this](const Mask& masked) { return build_step(masked); });
     const auto constants = static_cast<int>(operands_.size() - passes_.size());
-    const Values results = builder_of(t_).add(std::make_shared<Sweeps>(step_, constants, passes_), operands_);
+    Origins origins = op_.origins.empty() ? Origins{} : filtered(op_.origins, sublist(linear_, op_.constants), false);
+    origins.resize(passes_.size(), kNoOrigin);
+    const Values results = builder_of(t_).add(std::make_shared<Sweeps>(step_, constants, passes_, origins), operands_);
     const std::vector<int> linear = operands(true);
     for (std::size_t k = 0; k < linear.size(); ++k) {
       t_.masked = masked_[k];

@@ -10,19 +10,6 @@
 namespace cotan::ir {
 namespace {
 
-/// Appends the loop with one more carry, the number of steps taken, which is its last result.
-Values count_steps(const Graph& condition, const Graph& body, int constants, Builder& outer, Values operands) {
-  operands.push_back(zeros(outer, {i64, {}}));
-  const auto but_last = [](const Values& inputs) { return sublist(inputs, 0, inputs.size() - 1); };
-  const GraphPtr test = make_region(types_of(operands), [&](Builder& builder, const Values& inputs) {
-    return builder.inline_graph(condition, but_last(inputs));
-  });
-  const GraphPtr step = make_region(types_of(operands), [&](Builder& builder, const Values& inputs) {
-    return joined(builder.inline_graph(body, but_last(inputs)), Values{inputs.back() + 1});
-  });
-  return outer.add(make_while(test, step, constants), operands);
-}
-
 /// Runs until no lane's condition holds. A lane that has finished keeps its carries.
 Batches batch_diverging(const While& op, std::span<const Batch> operands, int64_t size) {
   Builder& outer = *operands[0].value.builder;
@@ -47,14 +34,31 @@ Batches batch_diverging(const While& op, std::span<const Batch> operands, int64_
 
 }  // namespace
 
-OpPtr make_while(GraphPtr condition, GraphPtr body, int constants) {
-  return std::make_shared<While>(std::move(condition), std::move(body), constants);
+OpPtr make_while(GraphPtr condition, GraphPtr body, int constants, Origins origins) {
+  return std::make_shared<While>(std::move(condition), std::move(body), constants, std::move(origins));
+}
+
+Origins kept_origins(const Origins& origins, const Mask& kept) {
+  return origins.empty() ? origins : filtered(origins, kept);
+}
+
+OpPtr with_carries(const While& loop, const Types& extra, const Advance& advance, Origins origins) {
+  const std::size_t own = loop.body->inputs.size();
+  const Types types = joined(types_of(*loop.body, loop.body->inputs), extra);
+  const GraphPtr condition = make_region(types, [&](Builder& builder, const Values& inputs) {
+    return builder.inline_graph(*loop.condition, sublist(inputs, 0, own));
+  });
+  const GraphPtr body = make_region(types, [&](Builder& builder, const Values& inputs) {
+    const Values advanced = advance(sublist(inputs, loop.constants, own), sublist(inputs, own));
+    return joined(builder.inline_graph(*loop.body, sublist(inputs, 0, own)), advanced);
+  });
+  return make_while(condition, body, loop.constants, std::move(origins));
 }
 
 std::string While::attributes() const { return fmt::format("constants={}", constants); }
 
 OpPtr While::with_regions(std::span<const GraphPtr> regions) const {
-  return make_while(regions[0], regions[1], constants);
+  return make_while(regions[0], regions[1], constants, origins);
 }
 
 Types While::infer(std::span<const Type> operands) const {
@@ -83,7 +87,7 @@ std::optional<Pruned> While::prune(const Mask& used) const {
   if (!contains(operands, false)) return std::nullopt;
   const Mask results = sublist(operands, constants);
   return Pruned{make_while(narrowed(*condition, operands, {true}), narrowed(*body, operands, results),
-                           count_set(operands, constants)),
+                           count_set(operands, constants), kept_origins(origins, results)),
                 operands, results};
 }
 
@@ -104,9 +108,14 @@ std::optional<Stages> While::separate(std::span<const Staged> operands) const {
   const Mask carries = sublist(unknown, constants);
   const Values values = values_of(operands);
   Builder& outer = *values[0].builder;
-  const Values known = count_steps(*known_region(*condition, unknown, {false}), *known_region(*body, unknown, carries),
-                                   constants - count_set(unknown, constants), outer, filtered(values, unknown, false));
-  return recombined(known, repeat(known.back(), without_effects(*body), constants, values), carries);
+  const While known(known_region(*condition, unknown, {false}), known_region(*body, unknown, carries),
+                    constants - count_set(unknown, constants));
+  const Value zero = zeros(outer, {i64, {}});
+  const OpPtr counting = with_carries(
+      known, {zero.type()}, [](const Values& /*carries*/, const Values& count) { return Values{count[0] + 1}; },
+      joined(filtered(range(0, carries.size()), carries, false), Origins{kNoOrigin}));
+  const Values early = outer.add(counting, joined(filtered(values, unknown, false), Values{zero}));
+  return recombined(early, repeat(early.back(), without_effects(*body), constants, values), carries);
 }
 
 Batches While::batch(std::span<const Batch> operands, int64_t size) const {

@@ -5,15 +5,21 @@
 
 namespace cotan::ir {
 
+/// For each carry, which it was of the loop that reverse mode divided into a While and a Sweeps. It tells
+/// control/tapes.h that two carries are equal at every step, and has no bearing on results. It may be empty.
+using Origins = std::vector<int>;
+constexpr int kNoOrigin = -1;
+
 /// Operands: (constants..., initial carries...). Results: the final carries.
 /// Both regions take (constants..., carries...). The condition gives one bool scalar, and the body the next carries.
 struct While final : Primitive {
   GraphPtr condition;
   GraphPtr body;
   int constants;
+  Origins origins;  ///< The last carry has none if it counts the steps for that Sweeps.
 
-  While(GraphPtr condition, GraphPtr body, int constants)
-      : condition(std::move(condition)), body(std::move(body)), constants(constants) {}
+  While(GraphPtr condition, GraphPtr body, int constants, Origins origins = {})
+      : condition(std::move(condition)), body(std::move(body)), constants(constants), origins(std::move(origins)) {}
   std::string_view name() const override { return "while"; }
   std::string attributes() const override;
   Types infer(std::span<const Type> operands) const override;
@@ -28,7 +34,13 @@ struct While final : Primitive {
   std::optional<Pruned> prune(const Mask& used) const override;
 };
 
-OpPtr make_while(GraphPtr condition, GraphPtr body, int constants);
+OpPtr make_while(GraphPtr condition, GraphPtr body, int constants, Origins origins = {});
+/// The origins of the carries that are `kept`.
+Origins kept_origins(const Origins& origins, const Mask& kept);
+
+using Advance = std::function<Values(const Values& carries, const Values& extra)>;
+/// `loop` with `extra` carries after its own, whose next values `advance` gives.
+OpPtr with_carries(const While& loop, const Types& extra, const Advance& advance, Origins origins = {});
 
 /// Builds a While along with its regions, so that nobody has to count operands.
 class WhileLoop {

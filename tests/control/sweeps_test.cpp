@@ -4,11 +4,13 @@
 #include <gmock/gmock.h>
 
 #include "control/print.h"
+#include "control/tapes.h"
 #include "graph/walk.h"
 #include "interpret/interpret.h"
 #include "ops/support.h"
 #include "support/graphs.h"
 #include "support/op_cases.h"
+#include "support/random_program.h"
 #include "transform/vmap.h"
 
 namespace cotan::test {
@@ -77,40 +79,68 @@ TEST(Sweeps, KeepTheirBitsInEveryCaseWithAWindowOfOneStep) {
   }
 }
 
-/// How many times the forward step runs when `steps` are reversed in a window of `window` of them.
-int64_t forward_steps(int64_t steps, int64_t window) {
-  const Type one{f64, {}};
-  const Graph body = trace({{i64, {}}, one, one}, [](const Values& s) { return Values{s[1] + 1, s[2] + s[1]}; });
-  const Graph loops = expanded(trace({{i64, {}}, one, one},
-                                     [&](const Values& x) {
-                                       const OpPtr op = std::make_shared<Sweeps>(to_region(body), 1, std::vector{0, 1});
-                                       return Values{x[0].builder->add(op, x)[1]};
-                                     }),
-                               8 * window);
-  // The forward step is the only place where a float has 1 added to it.
-  const std::function<Graph(const Graph&)> counted = [&](const Graph& graph) {
-    Builder builder;
-    const auto step = [&](const Node& node, const Values& operands) {
-      if (node.op->name() == "add" && splat_of(operands[1]) == Scalar::from_double(f64, 1)) {
-        builder.add(std::make_shared<Print>(""), {});
-      }
-      const auto region = [&](const GraphPtr& inner) { return to_region(counted(*inner)); };
-      return builder.add(node.op->with_regions(mapped(node.op->regions(), region)), operands);
-    };
-    return builder.finish(walk(graph, builder.inputs(ir::types_of(graph, graph.inputs)), step));
+/// `graph` with an empty line printed wherever an f64 has 1 added to it.
+Graph with_increments_printed(const Graph& graph) {
+  Builder builder;
+  const auto step = [&](const Node& node, const Values& operands) {
+    if (node.op->name() == "add" && splat_of(operands[1]) == Scalar::from_double(f64, 1)) {
+      builder.add(std::make_shared<Print>(""), {});
+    }
+    const auto inner = [](const GraphPtr& region) { return to_region(with_increments_printed(*region)); };
+    return builder.add(node.op->with_regions(mapped(node.op->regions(), inner)), operands);
   };
+  return builder.finish(walk(graph, builder.inputs(ir::types_of(graph, graph.inputs)), step));
+}
+
+/// How many steps forwards the gradient of a loop takes, with a window and a tape of so many steps.
+int64_t forward_steps(int steps, int window, int tape) {
+  const Type one{f64, {}};
+  // It counts up to a limit, and sums the counts times a weight.
+  const Graph loop = trace({one, one}, [&](const Values& x) {
+    const Values zero(2, full_like(x[0], 0));
+    return sublist(while_loop(
+                       x, zero, [](const Values& s) { return less(s[2], s[1]); },
+                       [](const Values& s) { return Values{s[2] + 1, s[3] + s[0] * s[2]}; }),
+                   1);
+  });
+  const Graph graph = expanded(keep_tapes(gradient(loop, {true, false}), 8 * tape), 8 * window);
   testing::internal::CaptureStderr();
-  const Tensors sum =
-      interpret(counted(loops), Tensors{Tensor::of(Scalar::from_int(i64, steps)), tensor(one, {0}), tensor(one, {0})});
+  const Tensors slope =
+      interpret(with_increments_printed(graph), Tensors{tensor(one, {3}), tensor(one, {1.0 * steps})});
   const std::string lines = testing::internal::GetCapturedStderr();
-  EXPECT_EQ(sum[0].at(0).to_double(), steps * (steps - 1) / 2);
+  EXPECT_EQ(slope[0].at(0).to_double(), steps * (steps - 1) / 2);
   return std::ssize(lines);
 }
 
-TEST(Sweeps, RepeatNothingInTheWindowAndHalfTheStepsForEachDoublingBeyondIt) {
-  EXPECT_EQ(forward_steps(16, 16), 16);
-  EXPECT_EQ(forward_steps(32, 16), 32 + 16);
-  EXPECT_EQ(forward_steps(1024, 16), 1024 + 6 * 512);
+TEST(Sweeps, RunTheLoopOnceMoreAndHalfOfItForEachDoublingBeyondTheWindow) {
+  EXPECT_EQ(forward_steps(16, 16, 0), 2 * 16);
+  EXPECT_EQ(forward_steps(32, 16, 0), 2 * 32 + 16);
+  EXPECT_EQ(forward_steps(1024, 16, 0), 2 * 1024 + 6 * 512);
+}
+
+TEST(Tapes, SpareALoopThatFitsItsSecondRun) {
+  EXPECT_EQ(forward_steps(8, 16, 8), 8);
+  EXPECT_EQ(forward_steps(9, 16, 8), 2 * 9);
+}
+
+TEST(Tapes, KeepTheBitsOfEveryCaseAndOfRandomPrograms) {
+  const auto expect_same = [](const Graph& graph, const Tensors& inputs) {
+    for (const int64_t tape_bytes : {64, 4096}) {
+      EXPECT_EQ(first_difference(interpret(graph, inputs), interpret(keep_tapes(graph, tape_bytes), inputs)), "");
+    }
+  };
+  for (const OpCase& op_case : control_cases()) {
+    SCOPED_TRACE(op_case);
+    const Graph first = differentiated(op_case.graph());
+    for (const Graph& graph : {first, differentiated(first), vmap(first, floats(first, first.inputs), 2)}) {
+      for (const int seed : {1, 2, 3}) expect_same(graph, sample_inputs(ir::types_of(graph, graph.inputs), seed));
+    }
+  }
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    SCOPED_TRACE(seed);
+    const auto [graph, inputs] = random_program(seed, {.max_elements = 16});
+    expect_same(differentiated(graph), inputs);
+  }
 }
 
 }  // namespace
