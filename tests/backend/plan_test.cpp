@@ -12,6 +12,7 @@
 #include "backend/cpu/jit.h"
 #include "backend/harness.h"
 #include "backend/models.h"
+#include "base/check.h"
 #include "interpret/interpret.h"
 #include "kernel/print.h"
 #include "math/math.h"
