@@ -35,3 +35,6 @@ target_link_libraries(test_examples PRIVATE mixture)
 
 # It fails unless it recovers the rates that its data were made from.
 add_test(NAME predator_prey COMMAND example-predator-prey)
+
+# The demo fails unless its compiled and interpreted results agree.
+add_test(NAME demo COMMAND cotan-demo --threads 2 --plot ${CMAKE_CURRENT_BINARY_DIR}/mixture.svg)

@@ -6,13 +6,17 @@
 #include <cotan/transforms.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
 
 #include "array/tracing.h"
+#include "base/lists.h"
 
 namespace cotan::detail {
 namespace {
+
+constexpr std::array kStepFactors = {1.0, 1e-2, 1e3};
 
 class Checker {
  public:
@@ -27,11 +31,15 @@ class Checker {
     const FlatFunction pulled_back = [&](const Arrays& at) { return vjp(f, at, Where()).second(weights); };
     const FlatFunction pushed_forward = [&](const Arrays& at) { return jvp(f, at, direction, Where()).second; };
 
-    const Arrays estimate = central_difference(f, x, direction);
+    // No one step suits every scale: a large one is bent by curvature, and a small one drowned by rounding.
+    const std::vector<Arrays> estimates = mapped(
+        kStepFactors, [&](double factor) { return central_difference(f, x, direction, factor * options_.step); });
     for (std::size_t i = 0; i < y.size(); ++i) {
-      if (is_float(y[i].dtype())) compare(forward[i], estimate[i], fmt::format("the jvp{} of result {}", modes, i));
+      if (!is_float(y[i].dtype())) continue;
+      compare(forward[i], mapped(estimates, [&](const Arrays& estimate) { return estimate[i]; }),
+              fmt::format("the jvp{} of result {}", modes, i));
     }
-    compare(inner_product(pulled_back(x), direction), inner_product(weights, forward), "the vjp" + modes);
+    compare(inner_product(pulled_back(x), direction), {inner_product(weights, forward)}, "the vjp" + modes);
     check(pushed_forward, x, order - 1, " of the jvp" + modes);
     check(pulled_back, x, order - 1, " of the vjp" + modes);
   }
@@ -49,14 +57,14 @@ class Checker {
     return result;
   }
 
-  Arrays central_difference(const FlatFunction& f, const Arrays& x, const Arrays& direction) const {
+  Arrays central_difference(const FlatFunction& f, const Arrays& x, const Arrays& direction, double size) const {
     const auto at = [&](double step) {
       const Arrays moved = tree_map([&](const Array& a, const Array& d) { return a + step * d; }, x, direction);
       const Callback callback;
       return f(moved);
     };
-    return tree_map([&](const Array& a, const Array& b) { return (astype(a, f64) - b) / (2 * options_.step); },
-                    at(options_.step), at(-options_.step));
+    return tree_map([&](const Array& a, const Array& b) { return (astype(a, f64) - b) / (2 * size); }, at(size),
+                    at(-size));
   }
 
   static Array inner_product(const Arrays& a, const Arrays& b) {
@@ -65,13 +73,20 @@ class Checker {
     return total;
   }
 
-  void compare(const Array& derivative, const Array& estimate, const std::string& what) const {
+  /// Each element must match one of the estimates.
+  void compare(const Array& derivative, const Arrays& estimates, const std::string& what) const {
     const std::vector<double> found = derivative.to_vector();
-    const std::vector<double> expected = estimate.to_vector();
+    const auto expected = mapped(estimates, [](const Array& estimate) { return estimate.to_vector(); });
     for (std::size_t i = 0; i < found.size(); ++i) {
-      const double allowed = options_.tolerance * std::max(1.0, std::min(std::abs(found[i]), std::abs(expected[i])));
-      if (std::abs(found[i] - expected[i]) <= allowed) continue;
-      refuse("{} is {} at element {}, but finite differences give {}", what, found[i], i, expected[i]);
+      const auto matches = [&](const std::vector<double>& estimate) {
+        return std::abs(found[i] - estimate[i]) <=
+               options_.tolerance * std::max(1.0, std::min(std::abs(found[i]), std::abs(estimate[i])));
+      };
+      if (std::ranges::any_of(expected, matches)) continue;
+      refuse(
+          "{} is {} at element {}, but finite differences give {}; if the function is badly scaled here, set .step or "
+          ".tolerance",
+          what, found[i], i, expected[0][i]);
     }
   }
 

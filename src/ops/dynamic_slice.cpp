@@ -71,8 +71,12 @@ Tensors DynamicSlice::evaluate(std::span<const Tensor> operands) const {
 
 void DynamicSlice::transpose(Transposition& t) const {
   t.add_in_place(0, [block = t.cotangent(), starts = known_operands(t, 1)](Value running) {
-    return dynamic_update_slice(running, dynamic_slice(running, starts, block.shape()) + block, starts);
+    return add_to_window(running, block, starts);
   });
+}
+
+Value add_to_window(Value x, Value block, std::span<const Value> starts) {
+  return dynamic_update_slice(x, dynamic_slice(x, starts, block.shape()) + block, starts);
 }
 
 Batches DynamicSlice::batch(std::span<const Batch> operands, int64_t size) const {

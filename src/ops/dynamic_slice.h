@@ -28,4 +28,7 @@ struct DynamicUpdateSlice final : LinearPrimitive {
   Batches batch(std::span<const Batch> operands, int64_t size) const override;
 };
 
+/// `x` with `block` added to the window at `starts`.
+Value add_to_window(Value x, Value block, std::span<const Value> starts);
+
 }  // namespace cotan::ir

@@ -1,5 +1,6 @@
 #include "ops/view.h"
 
+#include "ops/dynamic_slice.h"
 #include "ops/support.h"
 
 namespace cotan::ir {
@@ -168,7 +169,16 @@ void Slice::transpose(Transposition& t) const {
     lowest[axis] += step[axis] * (shape[axis] - 1);
     forward[axis] = -step[axis];
   }
-  t.add(0, pad(cotangent, zeros(*cotangent.builder, {cotangent.dtype(), {}}), lowest, forward, t.type(0).shape));
+  // Padding fuses with the sum of the cotangents, but costs the whole array for each slice: n rows would cost n^2.
+  constexpr int64_t kSmallShare = 16;
+  const bool is_small = cotangent.type().size() * kSmallShare < t.type(0).size();
+  if (!is_small || std::ranges::any_of(forward, [](int64_t by) { return by != 1; })) {
+    return t.add(0,
+                 pad(cotangent, zeros(*cotangent.builder, {cotangent.dtype(), {}}), lowest, forward, t.type(0).shape));
+  }
+  const Values starts =
+      mapped(lowest, [&](int64_t at) { return full(*cotangent.builder, {i64, {}}, Scalar::from_int(i64, at)); });
+  t.add_in_place(0, [=](Value running) { return add_to_window(running, cotangent, starts); });
 }
 
 Batches Slice::batch(std::span<const Batch> operands, int64_t size) const {

@@ -70,6 +70,7 @@ Lowering::Lowering(const Planner& planner, Indices& indices, const ir::Graph& gr
 void Lowering::run(const Exprs& inputs, const Exprs& output_places) {
   assign_places(output_places);
   for (std::size_t i = 0; i < inputs.size(); ++i) values_[graph_.inputs[i]] = inputs[i];
+  defined_ = graph_.inputs;
   for (const Node& node : graph_.nodes) {
     lower_node(node);
     for (const Id id : reads_of(node)) --uses_[id];
@@ -85,10 +86,16 @@ void Lowering::assign_places(const Exprs& output_places) {
     if (!places_[graph_.outputs[i]]) places_[graph_.outputs[i]] = output_places[i];
   }
   for (const Id id : graph_.inputs) places_[id] = {};
-  for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) pass_place_to_operands(*node);
+  std::vector<bool> is_used_later(graph_.types.size());
+  for (const Id id : graph_.outputs) is_used_later[id] = true;
+  for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
+    pass_place_to_operands(*node, is_used_later);
+    for (const Id id : node->operands) is_used_later[id] = true;
+  }
 }
 
-void Lowering::pass_place_to_operands(const Node& node) {
+void Lowering::pass_place_to_operands(const Node& node, const std::vector<bool>& is_used_later) {
+  bool overwrites = false;
   Exprs wanted(node.operands.size());
   const auto* scan = node.op->as<ir::Scan>();
   const auto* repeat = node.op->as<ir::While>();
@@ -101,12 +108,13 @@ void Lowering::pass_place_to_operands(const Node& node) {
     return;
   } else if (node.op->as<ir::ScatterAdd>() != nullptr || node.op->as<ir::DynamicUpdateSlice>() != nullptr) {
     wanted[0] = place_for(node.results[0]);
+    overwrites = !is_used_later[node.operands[0]] && std::ranges::count(node.operands, node.operands[0]) == 1;
   } else {
     wanted = operand_places(node);
   }
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     const Id id = node.operands[i];
-    if (!wanted[i] || uses_[id] != 1 || contains(graph_.inputs, id)) continue;
+    if (!wanted[i] || (uses_[id] != 1 && !overwrites) || contains(graph_.inputs, id)) continue;
     places_[id] = wanted[i];
     filled_[node.results[0]] = node.operands.size() == 1 && !is_loop;
   }
@@ -154,6 +162,7 @@ Expr Lowering::compute(const Node& node) {
 
 void Lowering::define(Id id, Expr value) {
   values_[id] = value;
+  defined_.push_back(id);
   if (places_[id]) {
     copy(id, places_[id]);
     values_[id] = places_[id];

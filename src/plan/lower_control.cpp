@@ -24,7 +24,7 @@ void Lowering::lower_cond(const Node& node, const ir::Cond& op) {
     branch.body.push_back({.role = Role::arm, .body = std::move(arm.tree), .condition = taken});
   }
   tree.push_back(std::move(branch));
-  for (const Id id : node.results) values_[id] = places_[id];
+  for (const Id id : node.results) define(id, places_[id]);
 }
 
 void Lowering::lower_print(const Node& node) {

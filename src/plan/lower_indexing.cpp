@@ -62,15 +62,18 @@ Exprs Lowering::window_index(const Node& node, Id window, std::size_t first_star
 Expr Lowering::begin_update(const Node& node) {
   const Id x = node.operands[0];
   const Expr old = values_[x];
-  if (old->kind == Kind::load && module_.buffer_of(old).is_temporary() && contains(graph_.inputs, x)) {
-    // This is a carry. It can be updated in place only if whatever is still to be read from it is read first.
+  const Expr place = place_for(node.results[0]);
+  const bool is_carry = old->kind == Kind::load && module_.buffer_of(old).is_temporary() && contains(graph_.inputs, x);
+  if (old == place || is_carry) {
+    // What is still to be read from the old elements is read now. A carry may yet be copied instead, if that is
+    // cheaper.
+    std::erase_if(defined_, [&](Id id) { return uses_[id] == 0; });
     const auto reads_old = [&](Expr load) { return load->buffer() == old->buffer(); };
-    for (Id id = 0; id < std::ssize(values_); ++id) {
-      if (id == x || !values_[id] || uses_[id] == 0 || element_count(shape(id)) >= element_count(shape(x))) continue;
-      if (std::ranges::any_of(loads_of({&values_[id], 1}), reads_old)) store(id);
+    for (const Id id : defined_) {
+      if (id == x || (old != place && element_count(shape(id)) >= element_count(shape(x)))) continue;
+      if (values_[id] != places_[id] && std::ranges::any_of(loads_of({&values_[id], 1}), reads_old)) store(id);
     }
   }
-  const Expr place = place_for(node.results[0]);
   copy(x, place);
   return place;
 }

@@ -58,7 +58,8 @@ class Lowering {
 
   // lower.cpp
   void assign_places(const Exprs& output_places);
-  void pass_place_to_operands(const Node& node);
+  /// `is_used_later` marks the values that a later node or an output needs.
+  void pass_place_to_operands(const Node& node, const std::vector<bool>& is_used_later);
   void lower_node(const Node& node);
   Expr compute(const Node& node);
   void define(Id id, Expr value);
@@ -115,8 +116,9 @@ class Lowering {
   Indices& indices_;
   const ir::Graph& graph_;
   Exprs values_;
-  Exprs places_;           ///< Where each value must be left, or null.
-  std::vector<int> uses_;  ///< Those still to come, once lowering has begun.
+  Exprs places_;             ///< Where each value must be left, or null.
+  std::vector<int> uses_;    ///< Those still to come, once lowering has begun.
+  std::vector<Id> defined_;  ///< The values so far, among them all that are still to be used.
   /// Views whose operand is left in the view's own place, so that nothing remains to do.
   std::vector<bool> filled_;
   std::vector<bool> is_uninitialized_;

@@ -62,7 +62,8 @@ class Merger {
   bool can_merge(const Touch& a, const Touch& b) const {
     const auto is_aligned = [&](Expr axis) { return a.is_aligned_with(b, axis); };
     const auto is_comparable = [&](const Span& x, const Span& y) {
-      return (x.index && x.index == y.index) || (unrolls_to_constant(x) && unrolls_to_constant(y));
+      // An index that reads memory may mean another element once a carry has changed in place.
+      return (x.index && x.index == y.index && !x.reads_memory) || (unrolls_to_constant(x) && unrolls_to_constant(y));
     };
     return !a.sums && !b.sums && std::ranges::all_of(long_axes_, is_aligned) &&
            std::ranges::equal(a.spans, b.spans, is_comparable);

@@ -102,7 +102,12 @@ class Tiler {
       independent &= contains(statement.all_axes(), axis) && !statement.accumulates_along(axis);
     });
     return independent && std::ranges::all_of(item.footprint, [&](const Touch& touch) {
-             return !touch.writes || touch.dimension_of(axis) >= 0 || (!touch.reads && touch.statements == 1);
+             // Each point must own its elements at every step, as it does those of a block of a sum.
+             const auto stays_put = [&](const Span& span) {
+               return !contains(span.variables, axis) || (span.variables.size() == 1 && !span.reads_memory);
+             };
+             return !touch.writes || touch.dimension_of(axis) >= 0 ||
+                    (!touch.reads && touch.statements == 1 && std::ranges::all_of(touch.spans, stays_put));
            });
   }
 

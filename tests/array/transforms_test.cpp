@@ -157,6 +157,8 @@ TEST(Scan, RunsAGivenNumberOfStepsAndIsNotUnrolled) {
 
 TEST(CheckGrad, FindsAWrongDerivativeOfEitherOrder) {
   EXPECT_EQ(error_of([] { check_grad(cube, array({1.0, 2.0})); }), "");
+  EXPECT_EQ(error_of([] { check_grad([](const Array& x) { return sum(log(x)); }, array({1e-3})); }), "");
+  EXPECT_EQ(error_of([] { check_grad([](const Array& x) { return sum(x * x); }, array({1e7, 1.0})); }), "");
   EXPECT_NE(error_of([] {
               check_grad([](const Array& x) { return x * stop_gradient(x); }, 2.0);
             }).find("the jvp of result 0"),

@@ -32,6 +32,12 @@ plan::Plan plan_for(const Graph& graph, const plan::Target& target = {}) {
   return plan::make_plan(graph, strides, target);
 }
 
+double work_of(const plan::Plan& plan) {
+  double work = 0;
+  for (const kernel::Kernel& kernel : plan.kernels) work += kernel::work_of({.body = kernel.steps});
+  return work;
+}
+
 Value sum(Value x, int axis) { return reduce(Reduction::sum, x, {axis}); }
 
 /// The gradient of a sum over n points and k matrices, whose products would take k * n * d elements.
@@ -80,9 +86,47 @@ TEST(Plan, UpdatesACarryInPlace) {
     });
   });
   const plan::Plan plan = plan_for(graph);
-  double work = 0;
-  for (const kernel::Kernel& kernel : plan.kernels) work += work_of(kernel::Step{.body = kernel.steps});
-  EXPECT_LT(work, 20 * kSize) << to_string(plan);
+  EXPECT_LT(work_of(plan), 20 * kSize) << to_string(plan);
+}
+
+TEST(Plan, AddsTheCotangentsOfManyRowsInPlace) {
+  constexpr int64_t kRows = 200;
+  constexpr int64_t kColumns = 64;
+  const Graph graph =
+      gradient(trace({{f64, {kRows, kColumns}}},
+                     [](const Values& x) {
+                       return mapped(range(0, kRows), [&](int row) { return slice_axis(x[0], 0, row, 1) * row; });
+                     }),
+               {true});
+  EXPECT_LT(work_of(plan_for(graph)), 5 * kRows * kColumns);
+  const Tensors inputs{tensor({f64, {kRows, kColumns}}, std::vector<double>(kRows * kColumns))};
+  EXPECT_EQ(doubles(run_compiled(graph, inputs, machines()[0].machine).back())[7 * kColumns], 7);
+}
+
+TEST(Plan, KeepsTheOrderOfWindowsThatOverlapBetweenSteps) {
+  const Graph graph = trace({{f64, {5000}}, {f64, {5100}}, {i64, {4}}}, [](const Values& x) {
+    const GraphFunction write = [](const Values& v) {
+      return Values{v[0] + 1, dynamic_update_slice(v[1], v[0], std::array{v[2]})};
+    };
+    const Value affine = iota(*x[0].builder, {i64, {4}}, 0);
+    return joined(scan(4, {}, {x[0], x[1]}, {x[2]}, write), scan(4, {}, {x[0], x[1]}, {affine}, write));
+  });
+  Random random(3);
+  const Tensors inputs{random_tensor(random, {f64, {5000}}, false), random_tensor(random, {f64, {5100}}, false),
+                       tensor({i64, {4}}, {0, 10, 20, 30})};
+  EXPECT_EQ(first_difference(interpret(graph, inputs), run_compiled(graph, inputs, machines()[0].machine)), "");
+}
+
+TEST(Plan, ReadsAStackAtItsNewPointer) {
+  const Graph graph = trace({{f64, {4}}, {i64, {}}, {f64, {3, 1}}, {i64, {3}}}, [](const Values& x) {
+    return scan(3, {}, {x[0], x[1]}, {x[2], x[3]}, [](const Values& v) {
+      const Value stack = dynamic_update_slice(v[0], v[2], std::array{v[1]});
+      return Values{stack, v[1] + v[3], dynamic_slice(stack, std::array{v[1] + v[3]}, {1})};
+    });
+  });
+  const Tensors inputs{tensor({f64, {4}}, {0, 0, 0, 0}), tensor({i64, {}}, {0}), tensor({f64, {3, 1}}, {1, 2, 3}),
+                       tensor({i64, {3}}, {0, 1, 0})};
+  EXPECT_EQ(doubles(run_compiled(graph, inputs, machines()[0].machine)[2]), (std::vector<double>{1, 0, 3}));
 }
 
 TEST(Plan, HasTheSameCodeForTenTimesTheTripCount) {

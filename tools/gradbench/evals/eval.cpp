@@ -12,7 +12,7 @@ const T& find(const std::map<std::string, T>& entries, const std::string& name, 
   if (const auto found = entries.find(name); found != entries.end()) return found->second;
   std::string known;
   for (const auto& entry : entries) known += " '" + entry.first + "'";
-  throw std::invalid_argument("there is no " + what + " '" + name + "' among" + known);
+  throw std::invalid_argument("there is no " + what + " '" + name + "'" + (known.empty() ? "" : " among" + known));
 }
 
 std::string text_of(const ct::Shape& shape) {
