@@ -90,7 +90,7 @@ auto scan(const Body& body, const Carry& initial, const Xs& xs, const ScanOption
 /// Reverse mode needs no bound on the number of steps, and takes a fixed amount of memory.
 template <class Condition, class Body, class Carry>
 auto while_loop(const Condition& condition, const Body& body, const Carry& initial, Where where = Where::current()) {
-  const detail::Lifted<Carry> first(initial);
+  const detail::Lifted<Carry>& first = initial;
   const auto test = [&](const Arrays& carry) { return Arrays{Array(condition(with_leaves(first, carry)))}; };
   const auto step = [&](const Arrays& carry) {
     return detail::next_leaves(first, body(with_leaves(first, carry)), "while_loop", where);
@@ -103,7 +103,7 @@ auto while_loop(const Condition& condition, const Body& body, const Carry& initi
 /// this is a scan, and otherwise a while_loop.
 template <class Body, class Carry>
 auto for_loop(const Operand& begin, const Array& end, const Body& body, const Carry& initial) {
-  const detail::Lifted<Carry> first(initial);
+  const detail::Lifted<Carry>& first = initial;
   const auto step = [&](const Arrays& inputs) {
     return detail::next_leaves(first, body(inputs.front(), with_leaves(first, std::span(inputs).subspan(1))),
                                "for_loop", begin.where());

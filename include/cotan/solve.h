@@ -20,7 +20,7 @@ Arrays fixed_point(const FlatFunction& f, Arrays guess, const SolveOptions& opti
 /// The tree of floats x with `x == f(x)`, found by applying `f` to `guess` again and again. `f` must be a contraction.
 template <class F, class Tree>
 auto fixed_point(const F& f, const Tree& guess, const SolveOptions& options = {}, Where where = Where::current()) {
-  const detail::Lifted<Tree> first(guess);
+  const detail::Lifted<Tree>& first = guess;
   const auto step = [&](const Arrays& x) {
     return detail::next_leaves(first, f(with_leaves(first, x)), "fixed_point", where);
   };

@@ -151,7 +151,7 @@ TEST(Cond, UnderVmapKeepsTheUntakenBranchOutOfTheGradient) {
 
 TEST(Cond, KeepsWhatOnlyTheUntakenBranchReadsOutOfTheGradient) {
   const auto f = [](const Array& x) {
-    const Array root = sqrt(x);
+    Array root = sqrt(x);
     return cond(x > 0, [&] { return root; }, [&] { return 3 * x; });
   };
   expect_everywhere([&](const Arrays& in) { return grad(f)(in[0]); }, {array(0.0F)}, array(3.0F));

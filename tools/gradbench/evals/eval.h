@@ -39,7 +39,7 @@ struct Workload {
 
 template <class F, class... Args>
 Workload workload(F f, const Args&... args) {
-  return {.trace = [=] { return ct::trace(f, args...); }, .inputs = ct::leaves(args...)};
+  return {.trace = [f = std::move(f), args...] { return ct::trace(f, args...); }, .inputs = ct::leaves(args...)};
 }
 
 /// An eval's functions by name.
