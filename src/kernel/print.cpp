@@ -25,7 +25,7 @@ void print(const Block& block, const std::string& indent, std::string& text) {
     const ExprPrinter printer(roots_of(step));
     text += printer.definitions(indent);
     if (step.action == Action::call) {
-      text += fmt::format("{}call {}({})\n", indent, step.host_call, listed(step.places, ", ", printer));
+      text += fmt::format("{}call {}({})\n", indent, step.host_call, listed(step.places, ", ", std::cref(printer)));
     } else if (step.action == Action::assign) {
       for (const Expr place : step.places) text += fmt::format("{}prefetch {}\n", indent, printer(place));
       for (const Store& store : step.stores) {

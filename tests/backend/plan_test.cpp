@@ -139,7 +139,8 @@ TEST(Plan, HasTheSameCodeForTenTimesTheTripCount) {
     for (const kernel::Kernel& kernel : plan.kernels) size += code_size(kernel.steps);
     return size;
   };
-  EXPECT_EQ(size_for(1000), size_for(10'000));
+  // Both tapes are far larger than the cache, so that the loops are tiled alike.
+  EXPECT_EQ(size_for(100'000), size_for(1'000'000));
 }
 
 // The code cannot run on every host, but it can be generated on all.
