@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "control/tapes.h"
+
 namespace cotan::plan {
 
 Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, const Target& target) {
   Plan plan;
   const Planner planner{*plan.module, target, plan.choices};
-  plan.tree = lower(planner, simplify(graph), input_strides);
+  plan.tree = lower(planner, simplify(ir::keep_tapes(graph)), input_strides);
   update_carries_in_place(planner, plan.tree);
   remove_dead_writes(planner, plan.tree);
   unify_axes(planner, plan.tree);
