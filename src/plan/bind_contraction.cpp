@@ -167,12 +167,34 @@ class Engine {
                           const Expr offset = local(tile, depth) * tile_columns_ + local(tile, column);
                           tile.factors[i] = module_.load(*panels[i], {panel_start(tile) + offset});
                         }
-                        return cut(tile, depth, ir::kSumBlock, [&](const Box& chunk) { return register_tile(chunk); });
+                        Block chunks = prefetch_next_rows(slice, tile);
+                        append(chunks,
+                               cut(tile, depth, ir::kSumBlock, [&](const Box& chunk) { return register_tile(chunk); }));
+                        return chunks;
                       }));
                return row_steps;
              });
            }));
     return steps;
+  }
+
+  /// Each tile of a row asks for its share of the rows that come next, so that they arrive from memory in time.
+  Block prefetch_next_rows(const Box& block, const Box& tile) const {
+    const int64_t line = kCacheLine / size_of(dtype_);
+    const int64_t lines =
+        ceil_divide(block.sides[depth].length, line * ceil_divide(block.sides[column].length, tile_columns_));
+    const Expr number = quotient(tile.sides[column].start - block.sides[column].start, tile_columns_);
+    Step step;
+    for (const Expr factor : block.factors) {
+      if (!prefetches_ || lines > 4 || !depends_on(factor, axes_[row]) || !is_contiguous(factor, axes_[depth]))
+        continue;
+      for (int64_t i = 0; i < tile_rows_ * lines; ++i) {
+        const Expr down = block.sides[depth].start + (number * lines + i % lines) * line;
+        step.places.push_back(
+            substitute(factor, {axes_[row], axes_[depth]}, {tile.sides[row].start + (tile_rows_ + i / lines), down}));
+      }
+    }
+    return step.places.empty() ? Block() : just(std::move(step));
   }
 
   Expr local(const Box& box, Dimension d) const { return axes_[d] - box.sides[d].start; }
