@@ -10,6 +10,8 @@ namespace {
 
 /// LLVM's time grows faster than linearly in the size of a block, and registers run out long before this.
 constexpr int64_t kLargestKernel = 4000;
+/// Beyond this, unrolling is avoided where that costs only a trip through the first-level cache.
+constexpr int64_t kLargeKernel = 1000;
 /// With no long axis at all, one of this extent is still better in vector lanes than unrolled.
 constexpr int64_t kWorthLanes = 8;
 
@@ -52,6 +54,38 @@ Exprs long_axes_of(const Planner& planner, const Statement& statement) {
   return axes;
 }
 
+/// A condition on a short axis, as in a concatenation, folds away once that is unrolled.
+bool has_guard(const Statement& statement, const Exprs& short_axes) {
+  return std::ranges::any_of(nodes_of(statement.operands()), [&](Expr e) {
+    const bool is_guard = (e->dtype == boolean && !e->reads_memory) || e->kind == Kind::quotient;
+    return is_guard && std::ranges::any_of(short_axes, [&](Expr axis) { return depends_on(e, axis); });
+  });
+}
+
+/// Whether statements over the same axes meet only element for element, or fill separate pieces of a buffer.
+bool meet_pointwise(std::span<const Item> members, const Exprs& axes) {
+  std::unordered_map<BufferId, std::vector<const Touch*>> earlier;
+  for (const Item& member : members) {
+    for (const Touch& touch : member.footprint) {
+      const auto is_pointwise = [&](const Touch* other) {
+        return !touch.conflicts_with(*other) ||
+               (std::ranges::equal(touch.spans, other->spans, {}, &Span::index, &Span::index) &&
+                std::ranges::all_of(touch.spans, [](const Span& span) { return span.index && !span.reads_memory; }) &&
+                std::ranges::all_of(axes, [&](Expr axis) { return touch.dimension_of(axis) >= 0; }));
+      };
+      if (!std::ranges::all_of(earlier[touch.buffer], is_pointwise)) return false;
+      earlier[touch.buffer].push_back(&touch);
+    }
+  }
+  return true;
+}
+
+Item item_of(Statement statement) {
+  Unit unit{.statement = std::move(statement)};
+  Footprint footprint = footprint_of(unit);
+  return {std::move(unit), std::move(footprint)};
+}
+
 /// Merges the maps that have one set of long axes.
 class Merger {
  public:
@@ -71,7 +105,8 @@ class Merger {
 
   /// A statement has one summed axis and a bounded size, so a group may give several.
   Items merge(Items group) const {
-    Items merged;
+    Items merged = merge_rolled(group);
+    if (!merged.empty()) return merged;
     for (auto first = group.begin(); first != group.end();) {
       auto last = first;
       Expr summed;
@@ -83,15 +118,40 @@ class Merger {
         if (next.summed) summed = next.summed;
       }
       planner_.choose(Choice::merge_statements, last - first > 1);
-      Unit unit{.statement = join({first, last}, summed)};
-      Footprint footprint = footprint_of(unit);
-      merged.push_back({std::move(unit), std::move(footprint)});
+      const bool unrolls = planner_.choose(Choice::unroll_short_axes, !can_stay_rolled({first, last}));
+      merged.push_back(item_of(join({first, last}, summed, unrolls)));
       first = last;
     }
     return merged;
   }
 
  private:
+  /// One statement for each run of members with the same axes, if every run fills its lanes as it is and unrolling
+  /// would make much more code. Otherwise nothing.
+  Items merge_rolled(std::span<const Item> group) const {
+    std::vector<std::span<const Item>> runs;
+    for (auto first = group.begin(); first != group.end(); first += std::ssize(runs.back())) {
+      const Statement& leader = first->unit.statement;
+      const auto differs = [&](const Item& item) { return item.unit.statement.axes != leader.axes; };
+      const std::span<const Item> run = runs.emplace_back(first, std::find_if(first, group.end(), differs));
+      const Exprs short_axes = short_axes_of(leader);
+      const auto is_plain = [&](const Item& item) {
+        return !item.unit.statement.summed && !has_guard(item.unit.statement, short_axes);
+      };
+      if (short_axes.empty() || extent_of(leader.axes.back()) < kWorthLanes) return {};
+      if (!std::ranges::all_of(run, is_plain) || !meet_pointwise(run, leader.axes)) return {};
+    }
+    Items merged;
+    int64_t unrolled = 0;
+    for (const std::span<const Item> run : runs) {
+      const Statement& statement = merged.emplace_back(item_of(join(run, {}, false))).unit.statement;
+      const int64_t size = cost_of(statement.operands()).total();
+      if (size > kLargestKernel) return {};
+      unrolled += size * element_count(extents_of(short_axes_of(statement)));
+    }
+    return unrolled > kLargeKernel ? merged : Items();
+  }
+
   bool unrolls_to_constant(const Span& span) const {
     const auto stays = [&](Expr variable) { return contains(long_axes_, variable) || contains(steps_, variable); };
     return !span.reads_memory && std::ranges::none_of(span.variables, stays);
@@ -109,11 +169,7 @@ class Merger {
     for (const Item& member : members) {
       if (!std::ranges::is_permutation(member.unit.statement.all_axes(), axes)) return false;
       touches.insert(touches.end(), member.footprint.begin(), member.footprint.end());
-      // A condition on a short axis, as in a concatenation, folds away once that is unrolled.
-      for (const Expr e : nodes_of(member.unit.statement.operands())) {
-        const bool is_guard = (e->dtype == boolean && !e->reads_memory) || e->kind == Kind::quotient;
-        if (is_guard && std::ranges::any_of(short_axes, [&](Expr axis) { return depends_on(e, axis); })) return false;
-      }
+      if (has_guard(member.unit.statement, short_axes)) return false;
     }
     bool is_dense = true;
     for (const Touch& touch : by_buffer(std::move(touches))) {
@@ -131,8 +187,7 @@ class Merger {
   }
 
   /// One statement that does the work of all, with each value passed on to the later ones that would load it.
-  Statement join(std::span<const Item> members, Expr summed) const {
-    const bool unrolls = planner_.choose(Choice::unroll_short_axes, !can_stay_rolled(members));
+  Statement join(std::span<const Item> members, Expr summed, bool unrolls) const {
     Statement result{.axes = members[0].unit.statement.all_axes(), .summed = summed};
     std::erase_if(result.axes, [&](Expr axis) { return axis == summed || (unrolls && !contains(long_axes_, axis)); });
     std::unordered_map<Expr, std::size_t> written;
