@@ -11,6 +11,7 @@ LEVELS = [
     ["ops"],
     ["math"],
     ["interpret"],
+    ["fourier"],
     ["transform"],
     ["control"],
     ["kernel"],

@@ -26,15 +26,25 @@ using Where = std::source_location;
 /// An absent bound or axis, or a tree without leaves: Python's None.
 inline constexpr std::nullopt_t none = std::nullopt;
 
+/// `std::complex<float>` or `std::complex<double>`. They are known by their members, since <complex> is slow to
+/// include.
+template <class T>
+concept ComplexElement = requires(const T& z) {
+  requires std::same_as<typename T::value_type, float> || std::same_as<typename T::value_type, double>;
+  requires sizeof(T) == 2 * sizeof(typename T::value_type);
+  { z.imag() } -> std::same_as<typename T::value_type>;
+};
+
 /// The C++ types that an array can hold.
 template <class T>
-concept Element = std::is_arithmetic_v<T> && sizeof(T) <= sizeof(std::uint64_t);
+concept Element = (std::is_arithmetic_v<T> && sizeof(T) <= sizeof(std::uint64_t)) || ComplexElement<T>;
 
 template <Element T>
 consteval DType dtype_of() {
   constexpr DType kSigned[] = {i8, i16, i32, i64};
   constexpr DType kUnsigned[] = {u8, u16, u32, u64};
   if (std::same_as<std::remove_cv_t<T>, bool>) return boolean;
+  if (ComplexElement<T>) return sizeof(T) == 2 * sizeof(float) ? c64 : c128;
   if (std::floating_point<T>) return sizeof(T) == sizeof(float) ? f32 : f64;
   return (std::is_signed_v<T> ? kSigned : kUnsigned)[std::countr_zero(sizeof(T))];
 }
@@ -70,7 +80,7 @@ class Array {
   Array operator[](std::initializer_list<Index> indices) const;
   Array operator[](std::span<const Index> indices) const;
 
-  // The rest read a concrete array, and throw Error on a symbolic one.
+  // The rest read a concrete array, and throw Error on a symbolic one. A complex array needs a complex T.
 
   /// The only element, converted to T.
   template <Element T = double>

@@ -8,6 +8,7 @@
 #include <cotan/dtype.h>
 #include <cotan/elementwise.h>
 #include <cotan/error.h>
+#include <cotan/fft.h>
 #include <cotan/indexing.h>
 #include <cotan/jit.h>
 #include <cotan/manipulation.h>

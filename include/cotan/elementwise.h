@@ -8,7 +8,7 @@ namespace detail {
 Array integer_power(const Operand& x, std::int64_t exponent);
 }  // namespace detail
 
-/// Float to integer truncates and saturates, NaN giving 0. Integers wrap.
+/// Float to integer truncates and saturates, NaN giving 0. Integers wrap. Complex to real keeps the real part.
 Array astype(const Operand& x, DType dtype);
 /// The same bits, read as another type of the same size.
 Array bitcast(const Operand& x, DType dtype);
@@ -36,7 +36,7 @@ Array fmod(const Operand& a, const Operand& b);
 Array fma(const Operand& a, const Array& b, const Array& c);
 Array square(const Operand& x);
 Array abs(const Operand& x);
-/// -1, 0, 1 or NaN.
+/// -1, 0, 1 or NaN. Of a complex number, x / |x|, or 0.
 Array sign(const Operand& x);
 /// NaN wins. At a tie the operands share the derivative equally.
 Array maximum(const Operand& a, const Operand& b);
@@ -58,6 +58,12 @@ Array log(const Operand& x);
 Array log1p(const Operand& x);
 Array sin(const Operand& x);
 Array cos(const Operand& x);
+Array atan(const Operand& x);
+/// The angle of the point (x, y), in [-pi, pi], and its distance from the origin. Their derivatives there are 0.
+Array atan2(const Operand& y, const Operand& x);
+Array hypot(const Operand& x, const Operand& y);
+Array sinh(const Operand& x);
+Array cosh(const Operand& x);
 Array tanh(const Operand& x);
 Array erf(const Operand& x);
 /// x to the power y, with C's special cases.
@@ -74,7 +80,17 @@ Array softplus(const Operand& x);
 /// maximum(x, 0), with derivative 0 at 0.
 Array relu(const Operand& x);
 
-// Comparisons and tests give bool.
+// Complex numbers. All but the first take real arrays too.
+
+/// re + i im: c64 if the parts promote to f32, and otherwise c128.
+Array complex(const Operand& re, const Operand& im);
+Array real(const Operand& z);
+Array imag(const Operand& z);
+Array conj(const Operand& z);
+/// atan2(imag(z), real(z))
+Array angle(const Operand& z);
+
+// Comparisons and tests give bool. Complex numbers have no order.
 
 Array operator==(const Operand& a, const Operand& b);
 Array operator!=(const Operand& a, const Operand& b);

@@ -1,4 +1,4 @@
-// Products of vectors, matrices and tensors.
+// Products of vectors, matrices and tensors. None conjugates a complex operand.
 #pragma once
 
 #include <cotan/array.h>

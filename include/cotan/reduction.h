@@ -13,7 +13,7 @@ inline constexpr KeepDims keepdims = KeepDims::yes;
 Array sum(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});
 Array prod(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});
 Array mean(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});
-/// The sum of squared deviations from the mean, over the count less `ddof`.
+/// The sum of squared distances from the mean, over the count less `ddof`.
 Array var(const Operand& x, const AxisList& axes = {}, KeepDims keep = {}, int ddof = 0);
 /// The square root of `var`: NumPy's `std`, a name that C++ has taken.
 Array stddev(const Operand& x, const AxisList& axes = {}, KeepDims keep = {}, int ddof = 0);
@@ -28,7 +28,7 @@ Array argmin(const Operand& x, std::optional<int> axis = none, KeepDims keep = {
 Array all(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});
 Array any(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});
 
-/// sqrt(sum(x * x)), with derivative 0 at 0.
+/// sqrt(sum(|x|^2)), with derivative 0 at 0.
 Array norm(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});
 /// log(sum(exp(x))) without overflow. Where every term is -inf, it is -inf with derivative 0.
 Array logsumexp(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});

@@ -167,7 +167,7 @@ auto value_and_grad(F f, HasAux /*tag*/, Where where = Where::current()) {
       where);
 }
 
-/// The function that gives the gradient of the float scalar `f(args...)`.
+/// The function that gives the gradient of the float scalar `f(args...)`. By a complex z it is df/dRe z + i df/dIm z.
 template <std::size_t... Argnums, class F>
 auto grad(F f, Where where = Where::current()) {
   return [both = value_and_grad<Argnums...>(std::move(f), where)](const auto&... args) { return both(args...).second; };
@@ -184,6 +184,7 @@ auto grad(F f, HasAux tag, Where where = Where::current()) {
 /// The function that gives the Jacobian of `f`, by forward mode (jacfwd) or reverse mode (jacrev). A block has the axes
 /// of an output and then those of an input. If the result is an Array, the blocks form a tree like the argument; if the
 /// argument is, a tree like the result; otherwise a vector with a tree like the argument for each leaf of the result.
+/// jacfwd needs real arguments, and jacrev real results.
 template <std::size_t... Argnums, class F>
 auto jacfwd(F f, Where where = Where::current()) {
   return detail::jacobian_of<detail::Partial<Argnums...>>(detail::Mode::forward, std::move(f), where);
@@ -209,7 +210,7 @@ auto vmap(F f, BatchAxes in_axes = 0, BatchAxes out_axes = 0, Where where = Wher
 }
 
 /// Throws Error unless forward and reverse derivatives of `f` agree with finite differences at `primals`: one argument
-/// or a tuple of them, all f64 and concrete.
+/// or a tuple of them, all concrete and f64 or c128.
 template <class F, class Primals>
 void check_grad(const F& f, const Primals& primals, const CheckGradOptions& options = {},
                 Where where = Where::current()) {

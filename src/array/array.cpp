@@ -2,13 +2,11 @@
 #include <cotan/elementwise.h>
 #include <cotan/tree.h>
 
-#include <array>
 #include <cstring>
 
 #include "array/axes.h"
 #include "array/call.h"
-#include "interpret/interpret.h"
-#include "ops/elementwise.h"
+#include "array/promotion.h"
 
 namespace cotan {
 
@@ -46,8 +44,9 @@ const Strides& Array::strides(Where where) const {
 
 void Array::read(DType dtype, void* destination, Where where) const {
   const Call call("to_vector", where);
+  require_kept_whole(*this, dtype);
   // Not astype, which a trace in progress would record.
-  const Tensor source = ir::evaluate(ir::Elementwise(ir::Opcode::convert, dtype), std::array{tensor_of(*this)}).front();
+  const Tensor source = converted(tensor_of(*this), dtype);
   copy_elements(source, {source.type, row_major_strides(source.type.shape), static_cast<std::byte*>(destination)});
 }
 

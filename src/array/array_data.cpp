@@ -65,7 +65,7 @@ const Tensor& tensor_of(const Array& x) {
 }
 
 std::optional<Scalar> scalar_of(const Array& x) {
-  if (x.is_symbolic() || type_of(x).rank() != 0) return std::nullopt;
+  if (x.is_symbolic() || type_of(x).rank() != 0 || is_complex(type_of(x).dtype)) return std::nullopt;
   return tensor_of(x).at(0);
 }
 

@@ -46,7 +46,7 @@ inline std::string describe(const Array& x) { return to_string(type_of(x)); }
 std::string describe(std::span<const Array> arrays);
 /// Also throws if the array is symbolic.
 const Tensor& tensor_of(const Array& x);
-/// The value of a concrete array of rank 0.
+/// The value of a concrete, real array of rank 0.
 std::optional<Scalar> scalar_of(const Array& x);
 
 /// `first`, then `second`.

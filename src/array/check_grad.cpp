@@ -11,12 +11,19 @@
 #include <random>
 
 #include "array/tracing.h"
+#include "base/complex.h"
 #include "base/lists.h"
 
 namespace cotan::detail {
 namespace {
 
 constexpr std::array kStepFactors = {1.0, 1e-2, 1e3};
+constexpr std::array kPartNames = {" (real part)", " (imaginary part)"};
+
+/// The elements, or the real and imaginary part of each in turn.
+std::vector<double> floats_of(const Array& x) {
+  return (is_complex(x.dtype()) ? stack({real(x), imag(x)}, -1) : x).to_vector();
+}
 
 class Checker {
  public:
@@ -35,7 +42,7 @@ class Checker {
     const std::vector<Arrays> estimates = mapped(
         kStepFactors, [&](double factor) { return central_difference(f, x, direction, factor * options_.step); });
     for (std::size_t i = 0; i < y.size(); ++i) {
-      if (!is_float(y[i].dtype())) continue;
+      if (!is_inexact(y[i].dtype())) continue;
       compare(forward[i], mapped(estimates, [&](const Arrays& estimate) { return estimate[i]; }),
               fmt::format("the jvp{} of result {}", modes, i));
     }
@@ -49,10 +56,14 @@ class Checker {
   Arrays random_like(const Arrays& arrays) {
     Arrays result;
     for (const Array& x : arrays) {
-      std::vector<double> values(x.size());
-      // Not a std:: distribution, whose values differ between standard libraries.
-      if (is_float(x.dtype())) std::ranges::generate(values, [&] { return std::ldexp(random_(), -31) - 1; });
-      result.push_back(reshape(array(values, x.dtype()), x.shape()));
+      const auto draw = [&] {
+        std::vector<double> values(x.size());
+        // Not a std:: distribution, whose values differ between standard libraries.
+        if (is_inexact(x.dtype())) std::ranges::generate(values, [&] { return std::ldexp(random_(), -31) - 1; });
+        return reshape(array(values, part_type(x.dtype())), x.shape());
+      };
+      const Array first = draw();
+      result.push_back(is_complex(x.dtype()) ? complex(first, draw()) : first);
     }
     return result;
   }
@@ -63,20 +74,22 @@ class Checker {
       const Callback callback;
       return f(moved);
     };
-    return tree_map([&](const Array& a, const Array& b) { return (astype(a, f64) - b) / (2 * size); }, at(size),
-                    at(-size));
+    return tree_map(
+        [&](const Array& a, const Array& b) { return (astype(a, promote_types(a.dtype(), f64)) - b) / (2 * size); },
+        at(size), at(-size));
   }
 
   static Array inner_product(const Arrays& a, const Arrays& b) {
     Array total = 0.0;
-    for (std::size_t i = 0; i < a.size(); ++i) total += sum(a[i] * b[i]);
+    for (std::size_t i = 0; i < a.size(); ++i) total += sum(real(conj(a[i]) * b[i]));
     return total;
   }
 
   /// Each element must match one of the estimates.
   void compare(const Array& derivative, const Arrays& estimates, const std::string& what) const {
-    const std::vector<double> found = derivative.to_vector();
-    const auto expected = mapped(estimates, [](const Array& estimate) { return estimate.to_vector(); });
+    const std::vector<double> found = floats_of(derivative);
+    const auto expected = mapped(estimates, floats_of);
+    const std::size_t parts = is_complex(derivative.dtype()) ? 2 : 1;
     for (std::size_t i = 0; i < found.size(); ++i) {
       const auto matches = [&](const std::vector<double>& estimate) {
         return std::abs(found[i] - estimate[i]) <=
@@ -84,9 +97,10 @@ class Checker {
       };
       if (std::ranges::any_of(expected, matches)) continue;
       refuse(
-          "{} is {} at element {}, but finite differences give {}; if the function is badly scaled here, set .step or "
+          "{} is {} at element {}{}, but finite differences give {}; if the function is badly scaled here, set .step "
+          "or "
           ".tolerance",
-          what, found[i], i, expected[0][i]);
+          what, found[i], i / parts, parts == 1 ? "" : kPartNames[i % 2], expected[0][i]);
     }
   }
 
@@ -99,7 +113,7 @@ class Checker {
 void check_grad(const FlatFunction& f, const Arrays& primals, const CheckGradOptions& options, Where where) {
   const Call call("check_grad", where);
   for (const Array& x : primals) {
-    if (tensor_of(x).type.dtype != f64) refuse("finite differences need f64, not {}", describe(x));
+    if (part_type(tensor_of(x).type.dtype) != f64) refuse("finite differences need f64, not {}", describe(x));
   }
   Checker(options).check(f, primals, options.order, "");
 }

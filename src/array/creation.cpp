@@ -29,6 +29,7 @@ Array diagonal_numbers_of(const Array& x) {
 
 Scalar bound_of(const Array& bound) {
   if (bound.ndim() != 0) refuse("the bound {} is not a scalar", describe(bound));
+  require_real({bound});
   return tensor_of(bound).at(0);
 }
 

@@ -4,6 +4,7 @@
 #include <cotan/custom.h>
 
 #include "array/regions.h"
+#include "base/complex.h"
 #include "base/lists.h"
 #include "control/checkpoint.h"
 #include "control/regions.h"
@@ -16,7 +17,7 @@ namespace {
 enum class Direction : std::uint8_t { forward, reverse };
 
 void require_floats(const std::vector<Type>& types, std::string_view what) {
-  if (types.empty() || !std::ranges::all_of(types, is_float, &Type::dtype)) {
+  if (types.empty() || !std::ranges::all_of(types, is_inexact, &Type::dtype)) {
     refuse("the {} must be one or more floats, not ({})", what, to_string(types));
   }
 }

@@ -15,7 +15,7 @@ namespace {
 
 Traced trace_at(const FlatFunction& f, const Arrays& primals) {
   for (const Array& x : primals) {
-    if (!is_float(x.dtype())) refuse("cannot differentiate with respect to {}, which is not a float", describe(x));
+    if (!is_inexact(x.dtype())) refuse("cannot differentiate with respect to {}, which is not a float", describe(x));
   }
   return trace_function(f, parameters_like(primals));
 }
@@ -57,6 +57,17 @@ Arrays sweep_basis(const ir::Graph& derivative, const Arrays& operands, const Ty
   return vmap(along_unit, {{basis}}, 0, axis, Where());
 }
 
+/// Between complex numbers a derivative is four real ones, which one element of a Jacobian cannot hold.
+void require_real_seeds(Mode mode, const std::vector<Type>& seeds) {
+  const bool forward = mode == Mode::forward;
+  for (const Type& type : seeds) {
+    if (!is_complex(type.dtype)) continue;
+    refuse("the {} {} is complex; split it into real and imag, or use {} if the {} are real",
+           forward ? "argument" : "result", to_string(type), forward ? "jacrev" : "jacfwd",
+           forward ? "results" : "arguments");
+  }
+}
+
 }  // namespace
 
 std::pair<Arrays, Arrays> jvp(const FlatFunction& f, const Arrays& primals, const Arrays& tangents, Where where) {
@@ -84,6 +95,10 @@ std::pair<Arrays, Arrays> value_and_grad(const FlatFunction& f, const Arrays& pr
   const Call call("grad", where);
   const Traced traced = trace_at(f, primals);
   const std::vector<Type> results = traced.output_types();
+  if (is_complex(results[0].dtype)) {
+    refuse("the function must return a real scalar, not {}; take its real part or its abs, or use jvp or vjp",
+           to_string(results[0]));
+  }
   if (!is_float(results[0].dtype) || results[0].rank() != 0) {
     refuse("the function must return a float scalar, not {}; sum it, or use jacrev", to_string(results[0]));
   }
@@ -99,8 +114,9 @@ std::vector<Arrays> jacobian(Mode mode, const FlatFunction& f, const Arrays& pri
   const Arrays operands = joined(primals, traced.captures);
   const std::vector<Type> results = traced.output_types();
   for (const Type& type : results) {
-    if (!is_float(type.dtype)) refuse("cannot differentiate the result {}, which is not a float", to_string(type));
+    if (!is_inexact(type.dtype)) refuse("cannot differentiate the result {}, which is not a float", to_string(type));
   }
+  require_real_seeds(mode, mode == Mode::forward ? types_of(primals) : results);
   // One sweep for each leaf, so that the zeros that seed the other leaves stay symbolic.
   std::vector<Arrays> blocks(results.size());
   if (mode == Mode::forward) {

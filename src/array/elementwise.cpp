@@ -8,7 +8,9 @@
 #include "array/division.h"
 #include "array/promotion.h"
 #include "array/tracing.h"
+#include "math/complex.h"
 #include "math/math.h"
+#include "ops/complex.h"
 #include "ops/ops.h"
 
 namespace cotan {
@@ -31,7 +33,11 @@ enum class Domain : std::uint8_t {
   truth,    ///< All are converted to bool.
 };
 
-DType working_dtype(Domain domain, const Arrays& operands) {
+using Unary = Value (*)(Value);
+using Binary = Value (*)(Value, Value);
+
+DType working_dtype(Domain domain, const Arrays& operands, bool takes_complex = false) {
+  if (!takes_complex && domain != Domain::truth) require_real(operands);
   const DType dtype = common_dtype(operands);
   if ((domain == Domain::numbers && dtype == boolean) || (domain == Domain::bits && is_float(dtype))) {
     refuse("not defined on {}; convert with astype", describe(operands));
@@ -50,16 +56,34 @@ Array weak_like(const Array& result, const Arrays& operands) {
   return std::ranges::all_of(operands, is_weak) ? weakened(result) : result;
 }
 
-Array unary(std::string_view op, Domain domain, const Operand& x, Value (*f)(Value)) {
+/// Without `if_complex`, here and below, complex operands are refused.
+Array unary(std::string_view op, Domain domain, const Operand& x, Unary f, Unary if_complex = nullptr) {
   const Call call(op, x);
-  return weak_like(build(f, coerce(x, working_dtype(domain, {x}))), {x});
+  const DType dtype = working_dtype(domain, {x}, if_complex != nullptr);
+  return weak_like(build(is_complex(dtype) ? if_complex : f, coerce(x, dtype)), {x});
 }
 
-Array binary(std::string_view op, Domain domain, const Operand& a, const Array& b, Value (*f)(Value, Value)) {
+Array binary(std::string_view op, Domain domain, const Operand& a, const Array& b, Binary f,
+             Binary if_complex = nullptr) {
   const Call call(op, a);
-  const Arrays operands = conform({a, b}, working_dtype(domain, {a, b}));
-  return weak_like(build(f, operands[0], operands[1]), {a, b});
+  const DType dtype = working_dtype(domain, {a, b}, if_complex != nullptr);
+  const Arrays operands = conform({a, b}, dtype);
+  return weak_like(build(is_complex(dtype) ? if_complex : f, operands[0], operands[1]), {a, b});
 }
+
+/// `f` of each part of the complex `z` and the real `x`. Making `x` complex would add roundings, and turn an infinity
+/// into NaN.
+Array scale_parts(const Array& z, const Array& x, Binary f) {
+  const Shape shape = broadcast_shape({z, x});
+  const DType dtype = common_dtype(Arrays{z, x});
+  const auto scaled = [&](Value whole, Value by) {
+    return ir::make_complex({f(ir::real_part(whole), by), f(ir::imag_part(whole), by)});
+  };
+  const Array factor = broadcast_to(coerce(x, part_type(dtype)), shape);
+  return weak_like(build(scaled, broadcast_to(coerce(z, dtype), shape), factor), {z, x});
+}
+
+bool is_complex_and_real(const Array& z, const Array& x) { return is_complex(z.dtype()) && !is_complex(x.dtype()); }
 
 bool is_bool(Value x) { return x.dtype() == boolean; }
 
@@ -67,6 +91,25 @@ bool is_bool(Value x) { return x.dtype() == boolean; }
 template <Value (*kFunction)(Value)>
 Value if_float(Value x) {
   return is_float(x.dtype()) ? kFunction(x) : x;
+}
+
+Value sum_of(Value x, Value y) { return is_bool(x) ? x | y : x + y; }
+Value difference_of(Value x, Value y) { return x - y; }
+Value product_of(Value x, Value y) { return is_bool(x) ? x & y : x * y; }
+Value quotient_of(Value x, Value y) { return x / y; }
+Value negative_of(Value x) { return -x; }
+Value are_equal(Value x, Value y) { return equal(x, y); }
+Value differ(Value x, Value y) { return not_equal(x, y); }
+
+Value is_nan(Value x) { return not_equal(x, x); }
+Value is_infinite(Value x) { return equal(abs(x), kInfinity); }
+Value is_finite(Value x) { return less(abs(x), kInfinity); }
+
+/// `kTest` of both parts, joined by `kJoin`.
+template <Unary kTest, Binary kJoin>
+Value of_parts(Value z) {
+  const Value first = kTest(ir::real_part(z));
+  return kJoin(first, kTest(ir::imag_part(z)));
 }
 
 Value round_to_zero(Value x) { return select(less(x, 0), ceil(x), floor(x)); }
@@ -91,21 +134,22 @@ Array bitcast(const Operand& x, DType dtype) {
   return build([&](Value value) { return ir::bitcast(value, dtype); }, x);
 }
 
-Array operator+(const Operand& a, const Operand& b) {
-  return binary("add", Domain::any, a, b, [](Value x, Value y) { return is_bool(x) ? x | y : x + y; });
-}
+Array operator+(const Operand& a, const Operand& b) { return binary("add", Domain::any, a, b, sum_of, sum_of); }
 Array operator-(const Operand& a, const Operand& b) {
-  return binary("subtract", Domain::numbers, a, b, [](Value x, Value y) { return x - y; });
+  return binary("subtract", Domain::numbers, a, b, difference_of, difference_of);
 }
 Array operator*(const Operand& a, const Operand& b) {
-  return binary("multiply", Domain::any, a, b, [](Value x, Value y) { return is_bool(x) ? x & y : x * y; });
+  const Call call("multiply", a);
+  if (is_complex_and_real(a, b)) return scale_parts(a, b, product_of);
+  if (is_complex_and_real(b, a)) return scale_parts(b, a, product_of);
+  return binary("multiply", Domain::any, a, b, product_of, product_of);
 }
 Array operator/(const Operand& a, const Operand& b) {
-  return binary("divide", Domain::floats, a, b, [](Value x, Value y) { return x / y; });
+  const Call call("divide", a);
+  if (is_complex_and_real(a, b)) return scale_parts(a, b, quotient_of);
+  return binary("divide", Domain::floats, a, b, quotient_of, quotient_of);
 }
-Array operator-(const Operand& x) {
-  return unary("negate", Domain::numbers, x, [](Value value) { return -value; });
-}
+Array operator-(const Operand& x) { return unary("negate", Domain::numbers, x, negative_of, negative_of); }
 
 Array floor_divide(const Operand& a, const Operand& b) {
   return binary("floor_divide", Domain::numbers, a, b, floored_quotient);
@@ -128,8 +172,8 @@ Array square(const Operand& x) {
   return x * x;
 }
 
-Array abs(const Operand& x) { return unary("abs", Domain::numbers, x, ir::abs); }
-Array sign(const Operand& x) { return unary("sign", Domain::numbers, x, sign_of); }
+Array abs(const Operand& x) { return unary("abs", Domain::numbers, x, ir::abs, ir::complex_abs); }
+Array sign(const Operand& x) { return unary("sign", Domain::numbers, x, sign_of, ir::complex_sign); }
 
 Array maximum(const Operand& a, const Operand& b) {
   return binary("maximum", Domain::any, a, b, [](Value x, Value y) { return is_bool(x) ? x | y : maximum(x, y); });
@@ -149,14 +193,19 @@ Array ceil(const Operand& x) { return unary("ceil", Domain::any, x, if_float<ir:
 Array trunc(const Operand& x) { return unary("trunc", Domain::any, x, if_float<round_to_zero>); }
 Array round(const Operand& x) { return unary("round", Domain::any, x, if_float<ir::rint>); }
 
-Array sqrt(const Operand& x) { return unary("sqrt", Domain::floats, x, ir::sqrt); }
-Array exp(const Operand& x) { return unary("exp", Domain::floats, x, ir::exp); }
-Array expm1(const Operand& x) { return unary("expm1", Domain::floats, x, ir::expm1); }
-Array log(const Operand& x) { return unary("log", Domain::floats, x, ir::log); }
-Array log1p(const Operand& x) { return unary("log1p", Domain::floats, x, ir::log1p); }
-Array sin(const Operand& x) { return unary("sin", Domain::floats, x, ir::sin); }
-Array cos(const Operand& x) { return unary("cos", Domain::floats, x, ir::cos); }
-Array tanh(const Operand& x) { return unary("tanh", Domain::floats, x, ir::tanh); }
+Array sqrt(const Operand& x) { return unary("sqrt", Domain::floats, x, ir::sqrt, ir::complex_sqrt); }
+Array exp(const Operand& x) { return unary("exp", Domain::floats, x, ir::exp, ir::complex_exp); }
+Array expm1(const Operand& x) { return unary("expm1", Domain::floats, x, ir::expm1, ir::complex_expm1); }
+Array log(const Operand& x) { return unary("log", Domain::floats, x, ir::log, ir::complex_log); }
+Array log1p(const Operand& x) { return unary("log1p", Domain::floats, x, ir::log1p, ir::complex_log1p); }
+Array sin(const Operand& x) { return unary("sin", Domain::floats, x, ir::sin, ir::complex_sin); }
+Array cos(const Operand& x) { return unary("cos", Domain::floats, x, ir::cos, ir::complex_cos); }
+Array atan(const Operand& x) { return unary("atan", Domain::floats, x, ir::atan); }
+Array atan2(const Operand& y, const Operand& x) { return binary("atan2", Domain::floats, y, x, ir::atan2); }
+Array hypot(const Operand& x, const Operand& y) { return binary("hypot", Domain::floats, x, y, ir::hypot); }
+Array sinh(const Operand& x) { return unary("sinh", Domain::floats, x, ir::sinh, ir::complex_sinh); }
+Array cosh(const Operand& x) { return unary("cosh", Domain::floats, x, ir::cosh, ir::complex_cosh); }
+Array tanh(const Operand& x) { return unary("tanh", Domain::floats, x, ir::tanh, ir::complex_tanh); }
 Array erf(const Operand& x) { return unary("erf", Domain::floats, x, ir::erf); }
 Array sigmoid(const Operand& x) { return unary("sigmoid", Domain::floats, x, ir::sigmoid); }
 Array softplus(const Operand& x) { return unary("softplus", Domain::floats, x, ir::softplus); }
@@ -165,20 +214,30 @@ Array relu(const Operand& x) {
   return unary("relu", Domain::numbers, x, [](Value value) { return select(less_equal(value, 0), 0, value); });
 }
 
-Array pow(const Operand& x, const Operand& y) { return binary("pow", Domain::floats, x, y, ir::pow); }
+Array pow(const Operand& x, const Operand& y) { return binary("pow", Domain::floats, x, y, ir::pow, ir::complex_pow); }
 
 Array detail::integer_power(const Operand& x, int64_t exponent) {
   const Call call("pow", x);
+  // A complex pow goes through a logarithm, which magnifies errors as much as products do.
+  if (is_complex(x.dtype()) && exponent > std::numeric_limits<int64_t>::min()) {
+    return exponent >= 0 ? power_by_squaring(x, exponent) : power_by_squaring(1 / x, -exponent);
+  }
   const bool by_products = exponent >= 0 && (is_integer(x.dtype()) || exponent <= kLargestMultipliedPower);
   return by_products ? power_by_squaring(x, exponent) : pow(x, Array(exponent));
 }
 
+Array complex(const Operand& re, const Operand& im) {
+  return binary("complex", Domain::floats, re, im, [](Value x, Value y) { return ir::make_complex({x, y}); });
+}
+Array real(const Operand& z) { return unary("real", Domain::any, z, ir::real_part, ir::real_part); }
+Array imag(const Operand& z) { return unary("imag", Domain::any, z, ir::imag_part, ir::imag_part); }
+Array conj(const Operand& z) { return unary("conj", Domain::any, z, ir::conjugate, ir::conjugate); }
+Array angle(const Operand& z) { return unary("angle", Domain::floats, z, ir::complex_angle, ir::complex_angle); }
+
 Array operator==(const Operand& a, const Operand& b) {
-  return binary("equal", Domain::any, a, b, [](Value x, Value y) { return equal(x, y); });
+  return binary("equal", Domain::any, a, b, are_equal, are_equal);
 }
-Array operator!=(const Operand& a, const Operand& b) {
-  return binary("not_equal", Domain::any, a, b, [](Value x, Value y) { return not_equal(x, y); });
-}
+Array operator!=(const Operand& a, const Operand& b) { return binary("not_equal", Domain::any, a, b, differ, differ); }
 Array operator<(const Operand& a, const Operand& b) {
   return binary("less", Domain::any, a, b, [](Value x, Value y) { return less(x, y); });
 }
@@ -192,14 +251,10 @@ Array operator>=(const Operand& a, const Operand& b) {
   return binary("greater_equal", Domain::any, a, b, [](Value x, Value y) { return less_equal(y, x); });
 }
 
-Array isnan(const Operand& x) {
-  return unary("isnan", Domain::any, x, [](Value value) { return not_equal(value, value); });
-}
-Array isinf(const Operand& x) {
-  return unary("isinf", Domain::floats, x, [](Value value) { return equal(abs(value), kInfinity); });
-}
+Array isnan(const Operand& x) { return unary("isnan", Domain::any, x, is_nan, is_nan); }
+Array isinf(const Operand& x) { return unary("isinf", Domain::floats, x, is_infinite, of_parts<is_infinite, sum_of>); }
 Array isfinite(const Operand& x) {
-  return unary("isfinite", Domain::floats, x, [](Value value) { return less(abs(value), kInfinity); });
+  return unary("isfinite", Domain::floats, x, is_finite, of_parts<is_finite, product_of>);
 }
 
 Array logical_and(const Operand& a, const Operand& b) {
@@ -239,6 +294,8 @@ Array operator>>(const Operand& a, const Operand& b) {
   return binary("right_shift", Domain::bits, a, b, [](Value x, Value y) { return x >> y; });
 }
 
-Array stop_gradient(const Operand& x) { return unary("stop_gradient", Domain::any, x, if_float<ir::stop_gradient>); }
+Array stop_gradient(const Operand& x) {
+  return unary("stop_gradient", Domain::any, x, ir::stop_gradient, ir::stop_gradient);
+}
 
 }  // namespace cotan

@@ -43,6 +43,16 @@ Array dot_general(const Operand& a, const Array& b, const AxisPairs& summed, con
   const Call call("dot_general", a);
   const AxisPairs sums = checked(a, b, summed);
   const AxisPairs lanes = checked(a, b, batch);
+  if (is_complex(a.dtype()) != is_complex(b.dtype())) {
+    // Half the work of promoting the real one.
+    const DType dtype = part_type(common_dtype(Arrays{a, b}));
+    const auto with = [&](Array (*part)(const Operand&)) {
+      const auto factor = [&](const Array& x) { return coerce(is_complex(x.dtype()) ? part(x) : x, dtype); };
+      return dot_general(factor(a), factor(b), summed, batch);
+    };
+    const Array re = with(real);
+    return complex(re, with(imag));
+  }
   const Arrays operands = promote({a, b});
   if (operands[0].dtype() == boolean) refuse("not defined on {}; convert with astype", describe(operands));
   return build([&](ir::Value x, ir::Value y) { return ir::contract(x, y, lanes.a, lanes.b, sums.a, sums.b); },

@@ -2,9 +2,11 @@
 
 #include <cotan/elementwise.h>
 
+#include <algorithm>
 #include <array>
 
 #include "array/tracing.h"
+#include "interpret/interpret.h"
 #include "ops/elementwise.h"
 
 namespace cotan {
@@ -12,10 +14,11 @@ namespace {
 
 using namespace detail;
 
-enum class Kind : std::uint8_t { truth, integer, real };
+enum class Kind : std::uint8_t { truth, integer, real, complex };
 
 Kind kind_of(DType dtype) {
   if (dtype == boolean) return Kind::truth;
+  if (is_complex(dtype)) return Kind::complex;
   return is_integer(dtype) ? Kind::integer : Kind::real;
 }
 
@@ -31,13 +34,12 @@ DType signed_cover(DType dtype) {
   }
 }
 
-Scalar converted(Scalar value, DType dtype) { return ir::evaluate(ir::Opcode::convert, dtype, std::array{value}); }
-
 }  // namespace
 
 DType promote_types(DType a, DType b) {
   if (kind_of(a) > kind_of(b)) std::swap(a, b);
   if (a == boolean) return b;
+  if (is_complex(b)) return complex_type(promote_types(part_type(a), part_type(b)));
   if (kind_of(a) != kind_of(b)) return wider(b, size_of(a) <= 2 ? f32 : f64);
   if (is_unsigned(a) == is_unsigned(b)) return wider(a, b);
   return is_unsigned(a) ? wider(signed_cover(a), b) : wider(signed_cover(b), a);
@@ -47,7 +49,7 @@ Array astype(const Operand& x, DType dtype) {
   const Call call("astype", x);
   located([&] { require_supported(dtype); });
   // Converted here, a C++ scalar enters a graph as one constant of the right type.
-  if (const auto value = scalar_of(x)) return concrete(Tensor::of(converted(*value, dtype)));
+  if (!x.is_symbolic() && x.ndim() == 0) return concrete(converted(tensor_of(x), dtype));
   return build([&](ir::Value value) { return ir::convert(value, dtype); }, x);
 }
 
@@ -60,16 +62,37 @@ DType common_dtype(std::span<const Array> operands) {
     DType& so_far = is_weak(x) ? weak : strong;
     so_far = promote_types(so_far, type_of(x).dtype);
   }
+  if (is_complex(weak) && is_float(strong)) return complex_type(strong);
   return kind_of(weak) > kind_of(strong) ? weak : strong;
 }
 
-DType float_dtype(DType dtype) { return is_float(dtype) ? dtype : f64; }
+DType float_dtype(DType dtype) { return is_inexact(dtype) ? dtype : f64; }
+
+void require_real(const Arrays& operands) {
+  if (std::ranges::none_of(operands, [](const Array& x) { return is_complex(type_of(x).dtype); })) return;
+  refuse("not defined on complex numbers, but given {}; take real, imag or abs first", describe(operands));
+}
+
+void require_kept_whole(const Array& x, DType dtype) {
+  if (!is_complex(type_of(x).dtype) || is_complex(dtype) || dtype == boolean) return;
+  refuse("{} would lose its imaginary part as {}; take real, imag or abs first", describe(x), name_of(dtype));
+}
+
+Tensor converted(const Tensor& x, DType dtype) {
+  if (!is_complex(x.type.dtype) && !is_complex(dtype)) {
+    return ir::evaluate(ir::Elementwise(ir::Opcode::convert, dtype), std::array{x}).front();
+  }
+  ir::Builder builder;
+  const ir::Graph graph = builder.finish(std::array{ir::convert(builder.input(x.type), dtype)});
+  return ir::interpret(graph, std::array{x}).front().copy();
+}
 
 Array coerce(const Array& x, DType dtype) {
   if (type_of(x).dtype == dtype) return x;
+  require_kept_whole(x, dtype);
   const auto value = scalar_of(x);
   if (value && is_weak(x) && is_integer(value->dtype) && is_integer(dtype)) {
-    const Scalar held = converted(*value, dtype);
+    const Scalar held = converted(tensor_of(x), dtype).at(0);
     if (held.to_int() != value->to_int() || held.to_double() != value->to_double()) {
       refuse("{} does not fit in {}", to_string(*value), name_of(dtype));
     }

@@ -37,12 +37,14 @@ int64_t term_count(const Array& x, const AxisList& axes) {
   return element_count(extents_of(x.shape(), axes_of(x, axes)));
 }
 
+/// For an extreme, which also needs an order.
 void require_terms(const Array& x, const AxisList& axes) {
+  require_real({x});
   if (term_count(x, axes) == 0) refuse("{} has no elements along axes {}", describe(x), to_string(axes_of(x, axes)));
 }
 
 Array widened(const Array& x) {
-  if (is_float(x.dtype())) return x;
+  if (is_inexact(x.dtype())) return x;
   return astype(x, is_unsigned(x.dtype()) ? u64 : i64);
 }
 
@@ -56,7 +58,16 @@ Array position_of_extreme(Value (*find)(Value, int), const Array& x, std::option
 }
 
 /// The largest term. Subtracting it changes no derivative, so it is spared its own.
-Array peak_of(const Array& x, const AxisList& axes) { return reduce(Reduction::maximum, stop_gradient(x), axes, {}); }
+Array peak_of(const Array& x, const AxisList& axes) {
+  require_real({x});
+  return reduce(Reduction::maximum, stop_gradient(x), axes, {});
+}
+
+Array squared_magnitude(const Array& x) {
+  if (!is_complex(x.dtype())) return square(x);
+  const Array first = square(real(x));
+  return first + square(imag(x));
+}
 
 /// f(x), but `at_zero` with derivative 0 where x is 0. `f` never sees that 0, so its infinite slope cannot leak.
 Array away_from_zero(Array (*f)(const Operand&), const Array& x, double at_zero) {
@@ -85,7 +96,7 @@ Array mean(const Operand& x, const AxisList& axes, KeepDims keep) {
 Array var(const Operand& x, const AxisList& axes, KeepDims keep, int ddof) {
   const Call call("var", x);
   const int64_t freedom = std::max<int64_t>(term_count(x, axes) - ddof, 0);
-  return sum(square(x - spread(mean(x, axes), x, axes)), axes, keep) / freedom;
+  return sum(squared_magnitude(x - spread(mean(x, axes), x, axes)), axes, keep) / freedom;
 }
 
 Array stddev(const Operand& x, const AxisList& axes, KeepDims keep, int ddof) {
@@ -127,7 +138,7 @@ Array any(const Operand& x, const AxisList& axes, KeepDims keep) {
 
 Array norm(const Operand& x, const AxisList& axes, KeepDims keep) {
   const Call call("norm", x);
-  return away_from_zero(sqrt, sum(square(to_float(x)), axes_of(x, axes), keep), 0);
+  return away_from_zero(sqrt, sum(squared_magnitude(to_float(x)), axes_of(x, axes), keep), 0);
 }
 
 Array logsumexp(const Operand& x, const AxisList& axes, KeepDims keep) {

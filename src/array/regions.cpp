@@ -42,7 +42,7 @@ Regions share_captures(const std::vector<Traced>& functions) {
 }
 
 Array yield_to(const Array& x, DType dtype) {
-  const bool yields = is_weak(x) && common_dtype(Arrays{x, concrete(Tensor::of({dtype}))}) == dtype;
+  const bool yields = is_weak(x) && common_dtype(Arrays{x, concrete(Tensor::allocate({dtype, {}}))}) == dtype;
   return yields ? coerce(x, dtype) : x;
 }
 
@@ -51,7 +51,7 @@ Traced trace_loop_body(const FlatFunction& body, Arrays& carries, const std::vec
     Arrays outputs = body(inputs);
     for (std::size_t i = 0; i < carries.size(); ++i) {
       const DType dtype = carries[i].dtype();
-      if (!is_weak(carries[i]) || is_float(dtype)) outputs[i] = yield_to(outputs[i], dtype);
+      if (!is_weak(carries[i]) || is_inexact(dtype)) outputs[i] = yield_to(outputs[i], dtype);
     }
     return outputs;
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "array/regions.h"
+#include "base/complex.h"
 #include "control/fixed_point.h"
 
 namespace cotan {
@@ -11,7 +12,7 @@ namespace {
 using namespace detail;
 
 ir::Convergence convergence_of(const SolveOptions& options, const Arrays& unknowns) {
-  const bool single = std::ranges::any_of(unknowns, [](const Array& x) { return x.dtype() == f32; });
+  const bool single = std::ranges::any_of(unknowns, [](const Array& x) { return part_type(x.dtype()) == f32; });
   const double tolerance = options.tolerance.value_or(single ? 1e-5 : 1e-12);
   if (!(tolerance >= 0)) refuse("the tolerance is {}, but must be at least 0", tolerance);
   if (options.max_steps < 1) refuse("max_steps is {}, but must be at least 1", options.max_steps);

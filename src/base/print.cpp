@@ -1,5 +1,5 @@
 // Tensors as text.
-#include "base/tensor.h"
+#include "base/complex.h"
 
 namespace cotan {
 namespace {
@@ -11,7 +11,7 @@ constexpr int64_t kEdgeItems = 3;
 void print_block(const Tensor& tensor, int axis, int64_t block, std::string& text) {
   const int rank = tensor.type.rank();
   if (axis == rank) {
-    text += to_string(tensor.at(block));
+    text += element_text(tensor, block);
     return;
   }
   const int64_t extent = tensor.type.shape[axis];

@@ -1,5 +1,6 @@
 #include "base/scalar.h"
 
+#include "base/complex.h"
 #include "base/element.h"
 
 namespace cotan {
@@ -17,8 +18,8 @@ To converted_from(Scalar scalar) {
 
 }  // namespace
 
-Scalar Scalar::from_double(DType dtype, double value) { return converted_to(dtype, value); }
-Scalar Scalar::from_int(DType dtype, int64_t value) { return converted_to(dtype, value); }
+Scalar Scalar::from_double(DType dtype, double value) { return converted_to(part_type(dtype), value); }
+Scalar Scalar::from_int(DType dtype, int64_t value) { return converted_to(part_type(dtype), value); }
 double Scalar::to_double() const { return converted_from<double>(*this); }
 int64_t Scalar::to_int() const { return converted_from<int64_t>(*this); }
 

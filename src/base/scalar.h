@@ -11,7 +11,7 @@ struct Scalar {
   DType dtype = f32;
   uint64_t bits = 0;  ///< The element's bytes, zero-extended.
 
-  /// `value` converted to `dtype` by the rules of the convert op.
+  /// `value` converted to `dtype` by the rules of the convert op. A complex type stands for its parts' type.
   static Scalar from_double(DType dtype, double value);
   /// `value` converted to `dtype`; integers wrap.
   static Scalar from_int(DType dtype, int64_t value);

@@ -75,6 +75,8 @@ Tensor Tensor::permuted(const Axes& permutation) const {
 
 void copy_elements(const Tensor& from, const Tensor& to) {
   ensure(from.type == to.type, "a copy between different types");
+  if (from.type.dtype == c64) return for_each_row(std::array{&to, &from}, copy_row<std::array<float, 2>>);
+  if (from.type.dtype == c128) return for_each_row(std::array{&to, &from}, copy_row<std::array<double, 2>>);
   for_each_row(std::array{&to, &from}, dispatch(from.type.dtype, []<class T>(T) -> RowKernel { return copy_row<T>; }));
 }
 

@@ -52,8 +52,8 @@ bool is_unsigned(DType dtype) { return dtype >= u8 && dtype <= u64; }
 bool is_integer(DType dtype) { return is_signed(dtype) || is_unsigned(dtype); }
 
 void require_supported(DType dtype) {
-  if (dtype == f16 || dtype == bf16 || is_complex(dtype)) {
-    fail("element type {} is not supported: use bool, an integer type, f32 or f64", name_of(dtype));
+  if (dtype == f16 || dtype == bf16) {
+    fail("element type {} is not supported: use bool, an integer type, f32, f64, c64 or c128", name_of(dtype));
   }
 }
 

@@ -22,7 +22,7 @@ bool is_signed(DType dtype);    ///< i8 to i64.
 bool is_unsigned(DType dtype);  ///< u8 to u64.
 bool is_integer(DType dtype);   ///< Signed or unsigned; not bool.
 
-/// Throws Error for the types that no op computes with: f16, bf16, c64 and c128.
+/// Throws Error for the types that no op computes with: f16 and bf16.
 void require_supported(DType dtype);
 
 /// Throws Error if an extent is negative, or if the size in bytes could overflow.

@@ -2,8 +2,10 @@
 
 #include <limits>
 
+#include "base/complex.h"
 #include "control/regions.h"
 #include "control/while.h"
+#include "math/complex.h"
 #include "ops/support.h"
 #include "ops/tangent.h"
 #include "transform/jvp.h"
@@ -16,6 +18,7 @@ namespace {
 /// By lane, the largest of `so_far` and the magnitudes in `x`.
 Value largest(Value so_far, Value x) {
   if (x.type().size() == 0) return so_far;
+  if (is_complex(x.dtype())) x = complex_abs(x);
   return maximum(so_far, convert(reduce(Reduction::maximum, abs(x), range(so_far.rank(), x.rank())), f64));
 }
 
@@ -45,7 +48,7 @@ OpPtr FixedPoint::with_regions(std::span<const GraphPtr> regions) const {
 
 Types FixedPoint::infer(std::span<const Type> operands) const {
   Types unknowns = require_loop_body(*this, *body, constants, operands);
-  if (unknowns.empty() || !std::ranges::all_of(unknowns, is_float, &Type::dtype)) {
+  if (unknowns.empty() || !std::ranges::all_of(unknowns, is_inexact, &Type::dtype)) {
     fail("fixed_point: the unknowns must be one or more floats, not ({})", to_string(unknowns));
   }
   return unknowns;

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "base/complex.h"
 #include "control/regions.h"
 #include "ops/support.h"
 
@@ -42,7 +43,10 @@ Batches Print::batch(std::span<const Batch> operands, int64_t size) const {
 void Print::print(std::span<const Tensor> operands) const {
   const std::vector<std::string_view> pieces = pieces_of(format);
   std::string line(pieces.front());
-  for (std::size_t i = 0; i < operands.size(); ++i) line.append(to_string(operands[i])).append(pieces[i + 1]);
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const bool is_paired = !paired.empty() && paired[i];
+    line.append(to_string(is_paired ? as_complex(operands[i].row_major()) : operands[i])).append(pieces[i + 1]);
+  }
   line += '\n';
   std::fwrite(line.data(), 1, line.size(), stderr);
 }

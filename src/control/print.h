@@ -8,8 +8,9 @@ namespace cotan::ir {
 /// Writes a line to standard error: `format`, with an operand in place of each "{}". It has no results.
 struct Print final : Primitive {
   std::string format;
+  Mask paired;  ///< The operands that stand for complex arrays, as floats with a last axis of 2. It may be empty.
 
-  explicit Print(std::string format) : format(std::move(format)) {}
+  explicit Print(std::string format, Mask paired = {}) : format(std::move(format)), paired(std::move(paired)) {}
   std::string_view name() const override { return "debug_print"; }
   std::string attributes() const override { return '"' + format + '"'; }
   bool has_effects() const override { return true; }

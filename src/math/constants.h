@@ -25,6 +25,7 @@ struct Constants {
   Coefficients log_tail;  ///< 2 atanh(s) = 2s + 2/3 s^3 + s^5 P(s^2), likewise
   Coefficients sin;       ///< sin(r) = r + r^3 P(r^2), for |r| <= pi / 4
   Coefficients cos;       ///< cos(r) = 1 + r^2 P(r^2), likewise
+  Coefficients atan;      ///< atan(t) = t + t^3 P(t^2), for |t| <= 1
   Coefficients erf_near;  ///< erf(x) = x + x P(x^2), for |x| <= 1
   Coefficients erf_far;   ///< erf(x) = 1 - exp(P(x - 1)), for 1 <= x <= erf_saturation
 };

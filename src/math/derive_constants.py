@@ -27,8 +27,8 @@ class Format:
 
 
 FORMATS = [
-    Format("f32", 24, 4, {"exp": 5, "log": 3, "log_tail": 3, "sin": 3, "cos": 4, "erf_near": 7, "erf_far": 7}),
-    Format("f64", 53, 6, {"exp": 10, "log": 7, "log_tail": 7, "sin": 6, "cos": 7, "erf_near": 12, "erf_far": 18}),
+    Format("f32", 24, 4, dict(exp=5, log=3, log_tail=3, sin=3, cos=4, atan=9, erf_near=7, erf_far=7)),
+    Format("f64", 53, 6, dict(exp=10, log=7, log_tail=7, sin=6, cos=7, atan=20, erf_near=12, erf_far=18)),
 ]
 
 
@@ -64,6 +64,7 @@ def problems(form: Format) -> dict[str, Problem]:
         "cos": Problem(
             in_square(lambda r: (mp.cos(r) - 1) / r**2), in_square(lambda r: r**2 / mp.cos(r)), 0, angle_square
         ),
+        "atan": Problem(in_square(lambda t: (mp.atan(t) - t) / t**3), in_square(lambda t: t**3 / mp.atan(t)), 0, 1),
         "erf_near": Problem(in_square(lambda x: mp.erf(x) / x - 1), in_square(lambda x: x / mp.erf(x)), 0, 1),
         "erf_far": Problem(
             lambda t: mp.log(mp.erfc(t + 1)),

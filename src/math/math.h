@@ -13,7 +13,12 @@ Value pow(Value x, Value y);
 
 Value sin(Value x);
 Value cos(Value x);
+Value atan(Value x);
+Value atan2(Value y, Value x);
+Value hypot(Value x, Value y);
 
+Value sinh(Value x);
+Value cosh(Value x);
 Value tanh(Value x);
 Value sigmoid(Value x);
 Value softplus(Value x);

@@ -1,4 +1,5 @@
 // The builder functions of the elementwise primitives.
+#include "ops/complex.h"
 #include "ops/elementwise.h"
 #include "ops/support.h"
 
@@ -28,6 +29,7 @@ Value Operand::like(Value other) const {
 
 Value elementwise(Opcode opcode, std::span<const Value> operands) {
   ensure(opcode != Opcode::convert && opcode != Opcode::bitcast, "a cast needs its result type");
+  if (!operands.empty() && is_complex(operands.back().dtype())) return complex_elementwise(opcode, operands);
   return emit<Elementwise>(operands, opcode);
 }
 
@@ -62,7 +64,11 @@ Value select(Value condition, Operand if_true, Operand if_false) {
   return elementwise(Opcode::select, prepended(condition, resolve({if_true, if_false})));
 }
 
-Value convert(Value x, DType dtype) { return cast(Opcode::convert, x, dtype); }
+Value convert(Value x, DType dtype) {
+  if (x.dtype() != dtype && (is_complex(x.dtype()) || is_complex(dtype))) return complex_convert(x, dtype);
+  return cast(Opcode::convert, x, dtype);
+}
+
 Value bitcast(Value x, DType dtype) { return cast(Opcode::bitcast, x, dtype); }
 
 }  // namespace cotan::ir

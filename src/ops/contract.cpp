@@ -1,5 +1,6 @@
 #include "ops/contract.h"
 
+#include "ops/complex.h"
 #include "ops/opcodes.h"
 #include "ops/order.h"
 #include "ops/support.h"
@@ -73,6 +74,40 @@ Value without_repeats(Value x, const Roles& roles) {
   return broadcast(repeated->source, shape, repeated->axes);
 }
 
+/// Four real contractions. The rules of the real op serve it, since they build their products with `product_of`.
+struct ComplexContract final : Composite {
+  std::shared_ptr<const Contract> real;
+
+  explicit ComplexContract(std::shared_ptr<const Contract> real) : real(std::move(real)) {}
+  std::string_view name() const override { return "complex_contract"; }
+  std::string attributes() const override { return real->attributes(); }
+
+  Types infer(std::span<const Type> operands) const override {
+    const Types parts = mapped(operands, [](const Type& type) { return Type{part_type(type.dtype), type.shape}; });
+    return {{complex_type(real->result), real->infer(parts).front().shape}};
+  }
+
+  Values expand(std::span<const Value> operands) const override {
+    const Parts a = parts_of(operands[0]);
+    const Parts b = parts_of(operands[1]);
+    const auto product = [&](Value x, Value y) { return real->apply(std::array{x, y}); };
+    const std::array terms{product(a.re, b.re), product(a.im, b.im), product(a.re, b.im), product(a.im, b.re)};
+    return {make_complex({terms[0] - terms[1], terms[2] + terms[3]})};
+  }
+
+  Tangents jvp(Primals& p, std::span<const Tangent> tangents) const override { return real->jvp(p, tangents); }
+  void transpose(Transposition& t) const override { real->transpose(t); }
+  Batches batch(std::span<const Batch> operands, int64_t size) const override { return real->batch(operands, size); }
+};
+
+/// Appends `op`, which names real types, on operands that may both be complex.
+Value product_of(Value a, Value b, const Contract& op) {
+  const auto real = std::make_shared<const Contract>(op);
+  const std::array operands{a, b};
+  return is_complex(a.dtype()) && a.dtype() == b.dtype() ? emit<ComplexContract>(operands, real)
+                                                         : real->apply(operands);
+}
+
 }  // namespace
 
 std::string Contract::attributes() const {
@@ -91,6 +126,7 @@ Types Contract::infer(std::span<const Type> operands) const {
   require_supported(accumulator);
   for (const DType dtype : {a.dtype, accumulator, result}) {
     if (dtype == boolean) refuse("bool has no arithmetic");
+    if (is_complex(dtype)) refuse("the primitive takes real types");
     if (is_float(dtype) != is_float(a.dtype)) refuse(fmt::format("they cannot be summed as {}", name_of(dtype)));
   }
   if (lhs_batch.size() != rhs_batch.size() || lhs_summed.size() != rhs_summed.size()) refuse("the axes do not pair up");
@@ -124,7 +160,7 @@ Tangents Contract::jvp(Primals& p, std::span<const Tangent> tangents) const {
   // sums the cotangent before the product instead of after it, which makes the gradient of b in W (x + b) nearly free.
   const Shape& shape = p.result().shape();
   const auto term = [&](Value a, Value b) {
-    return Tangent(broadcast(apply(std::array{a, b}), shape, range(0, shape.size())));
+    return Tangent(broadcast(product_of(a, b, *this), shape, range(0, shape.size())));
   };
   Tangent sum;
   if (!tangents[0].is_zero())
@@ -140,7 +176,7 @@ void Contract::transpose(Transposition& t) const {
   const int linear = t.is_linear(0) ? 0 : 1;
   const Roles& mine = linear == 0 ? lhs : rhs;
   const Roles& other = linear == 0 ? rhs : lhs;
-  const Value known = convert(t.known(1 - linear), result);
+  const Value known = conjugate(convert(t.known(1 - linear), t.cotangent().dtype()));
 
   // The cotangent's batch axes, and those of its axes that came from the known operand.
   const Axes batch = range(0, mine.batch.size());
@@ -152,14 +188,13 @@ void Contract::transpose(Transposition& t) const {
   const Axes restored = picked(mine.summed, order);
 
   // Either operand order gives the same bits, so take the one that needs no transpose, if there is one.
-  const DType dtype = t.type(linear).dtype;
+  const DType dtype = part_type(t.type(linear).dtype);
   const Axes known_first = joined(mine.batch, restored, mine.free);
   if (std::ranges::is_sorted(known_first)) {
-    return t.add(linear, emit<Contract>(std::array{known, t.cotangent()}, other.batch, batch, other.free, summed,
-                                        accumulator, dtype));
+    return t.add(linear,
+                 product_of(known, t.cotangent(), {other.batch, batch, other.free, summed, accumulator, dtype}));
   }
-  const Value product =
-      emit<Contract>(std::array{t.cotangent(), known}, batch, other.batch, summed, other.free, accumulator, dtype);
+  const Value product = product_of(t.cotangent(), known, {batch, other.batch, summed, other.free, accumulator, dtype});
   t.add(linear, ir::transpose(product, inverse_permutation(joined(mine.batch, mine.free, restored))));
 }
 
@@ -171,8 +206,9 @@ Batches Contract::batch(std::span<const Batch> operands, int64_t /*size*/) const
   const auto batch_axes = [&](Batch x, const Axes& axes) {
     return both ? prepended(0, shifted(axes)) : moved(x, axes);
   };
-  const Value product = emit<Contract>(values_of(operands), batch_axes(a, lhs_batch), batch_axes(b, rhs_batch),
-                                       moved(a, lhs_summed), moved(b, rhs_summed), accumulator, result);
+  const Value product = product_of(a.value, b.value,
+                                   {batch_axes(a, lhs_batch), batch_axes(b, rhs_batch), moved(a, lhs_summed),
+                                    moved(b, rhs_summed), accumulator, result});
   if (both) return {{product, true}};
   // The lanes are the first free axis of the batched operand.
   const std::size_t lanes = a.batched ? lhs_batch.size() : a.value.shape().size() - lhs_summed.size();
@@ -180,8 +216,9 @@ Batches Contract::batch(std::span<const Batch> operands, int64_t /*size*/) const
 }
 
 Value contract(Value a, Value b, Axes lhs_batch, Axes rhs_batch, Axes lhs_summed, Axes rhs_summed) {
-  return emit<Contract>(std::array{a, b}, std::move(lhs_batch), std::move(rhs_batch), std::move(lhs_summed),
-                        std::move(rhs_summed), a.dtype(), a.dtype());
+  const DType dtype = part_type(a.dtype());
+  return product_of(
+      a, b, {std::move(lhs_batch), std::move(rhs_batch), std::move(lhs_summed), std::move(rhs_summed), dtype, dtype});
 }
 
 }  // namespace cotan::ir

@@ -1,6 +1,7 @@
 // Turns the one-element rules of ops/opcodes.h into an op on tensors.
 #include "ops/elementwise.h"
 
+#include "base/complex.h"
 #include "base/rows.h"
 #include "ops/opcodes.h"
 #include "ops/support.h"
@@ -13,6 +14,11 @@ bool is_cast(Opcode opcode) { return opcode == Opcode::convert || opcode == Opco
 bool is_comparison(Opcode opcode) {
   return opcode == Opcode::equal || opcode == Opcode::not_equal || opcode == Opcode::less ||
          opcode == Opcode::less_equal;
+}
+
+/// Whether it acts on the two parts of a complex number alike. The other opcodes are in ops/complex.h.
+bool is_partwise(Opcode opcode) {
+  return opcode == Opcode::add || opcode == Opcode::subtract || opcode == Opcode::negate || opcode == Opcode::select;
 }
 
 /// The loop that applies `function` along a row. Tensor 0 is the result, and the operands follow.
@@ -39,6 +45,8 @@ RowKernel kernel_of() {
 
 /// Null if the opcode does not take these types. `operand` is the type of the last operand.
 RowKernel find_kernel(Opcode opcode, DType operand, DType target) {
+  if (is_partwise(opcode)) operand = part_type(operand);
+  if (is_complex(operand) || (is_cast(opcode) && is_complex(target))) return nullptr;
   return opcodes::visit(opcode, [&]<class Rule>(Rule) {
     return dispatch(operand, [&]<class T>(T) {
       if constexpr (std::same_as<Rule, opcodes::Convert> || std::same_as<Rule, opcodes::Bitcast>) {
@@ -53,6 +61,12 @@ RowKernel find_kernel(Opcode opcode, DType operand, DType target) {
 DType result_dtype(const Elementwise& op, DType operand) {
   if (is_cast(op.opcode)) return op.target;
   return is_comparison(op.opcode) ? boolean : operand;
+}
+
+void run_kernel(RowKernel kernel, const Tensor& result, std::span<const Tensor> operands) {
+  std::array<const Tensor*, Row::kMaxTensors> tensors{&result};
+  for (std::size_t k = 0; k < operands.size(); ++k) tensors[k + 1] = &operands[k];
+  for_each_row(std::span(tensors).first(operands.size() + 1), kernel);
 }
 
 }  // namespace
@@ -82,9 +96,15 @@ Tensors Elementwise::evaluate(std::span<const Tensor> operands) const {
   const Type& last = operands.back().type;
   Tensors results(1);
   results[0] = Tensor::allocate({result_dtype(*this, last.dtype), last.shape});
-  std::array<const Tensor*, Row::kMaxTensors> tensors{results.data()};
-  for (std::size_t k = 0; k < operands.size(); ++k) tensors[k + 1] = &operands[k];
-  for_each_row(std::span(tensors).first(operands.size() + 1), find_kernel(opcode, last.dtype, target));
+  const RowKernel kernel = find_kernel(opcode, last.dtype, target);
+  if (!is_complex(last.dtype)) {
+    run_kernel(kernel, results[0], operands);
+    return results;
+  }
+  for (const Part part : {Part::real, Part::imag}) {
+    const auto own = [&](const Tensor& x) { return is_complex(x.type.dtype) ? part_of(x, part) : x; };
+    run_kernel(kernel, own(results[0]), mapped(operands, own));
+  }
   return results;
 }
 

@@ -1,5 +1,6 @@
 #include "ops/gather.h"
 
+#include "base/complex.h"
 #include "ops/opcodes.h"
 #include "ops/support.h"
 
@@ -65,6 +66,7 @@ Offsets index_offsets(const Tensor& x, std::span<const Tensor> indices, int axis
 template <class Visit>
 void for_each_pick(const Tensor& x, std::span<const Tensor> indices, int axis, const Tensor& picks, Visit visit) {
   if (picks.type.size() == 0) return;
+  if (is_complex(x.type.dtype)) return for_each_pick(as_pairs(x), indices, axis, as_pairs(picks), visit);
   const Offsets before = axis_offsets(x, 0, axis);
   const Offsets indexed = index_offsets(x, indices, axis);
   const Offsets after = axis_offsets(x, axis + indices.size(), x.type.rank());

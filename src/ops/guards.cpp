@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "ops/complex.h"
 #include "ops/function.h"
 #include "ops/support.h"
 
@@ -19,8 +20,17 @@ bool is_nonzero_constant(Value x) {
   return element && std::abs(element->to_double()) > 0;
 }
 
+/// Of two floats or two complex numbers.
+struct Guarded : ElementwiseComposite {
+  Types infer(std::span<const Type> operands) const final {
+    require_count(*this, operands, 2);
+    require_same_types(*this, operands);
+    return is_complex(operands[0].dtype) ? Types{operands[0]} : ElementwiseComposite::infer(operands);
+  }
+};
+
 /// A product that is 0 wherever a guarded operand is.
-struct GuardedMultiply final : ElementwiseComposite {
+struct GuardedMultiply final : Guarded {
   bool both;  ///< Otherwise only the left operand is guarded.
 
   explicit GuardedMultiply(bool both) : both(both) {}
@@ -42,7 +52,7 @@ struct GuardedMultiply final : ElementwiseComposite {
 
   void transpose(Transposition& t) const override {
     const int linear = t.is_linear(0) ? 0 : 1;
-    const Value factor = t.known(1 - linear);
+    const Value factor = conjugate(t.known(1 - linear));
     const bool guard_cotangent = both || linear == 0 || t.masked;
     const bool guard_factor = both || linear == 1;
     // A zero that won here must also win over whatever lies upstream.
@@ -52,7 +62,7 @@ struct GuardedMultiply final : ElementwiseComposite {
   }
 };
 
-struct GuardedDivide final : ElementwiseComposite {
+struct GuardedDivide final : Guarded {
   std::string_view name() const override { return "divide_zero_wins"; }
 
   Values expand(std::span<const Value> operands) const override {
@@ -65,7 +75,7 @@ struct GuardedDivide final : ElementwiseComposite {
 
   void transpose(Transposition& t) const override {
     t.masked = true;
-    t.add(0, divide_zero_wins(t.cotangent(), t.known(1)));
+    t.add(0, divide_zero_wins(t.cotangent(), conjugate(t.known(1))));
   }
 };
 
@@ -80,14 +90,20 @@ struct StopGradient {
 Value multiply_zero_wins(Value a, Value b) { return emit<GuardedMultiply>(std::array{a, b}, true); }
 Value multiply_left_zero_wins(Value a, Value b) { return emit<GuardedMultiply>(std::array{a, b}, false); }
 Value divide_zero_wins(Value a, Value b) { return emit<GuardedDivide>(std::array{a, b}); }
-Value stop_gradient(Value x) { return is_float(x.dtype()) ? call<StopGradient>(x) : x; }
+
+Value stop_gradient(Value x) {
+  if (is_complex(x.dtype())) return make_complex({stop_gradient(real_part(x)), stop_gradient(imag_part(x))});
+  return is_float(x.dtype()) ? call<StopGradient>(x) : x;
+}
 
 Value cotangent_times(const Transposition& t, Value factor) {
+  factor = conjugate(factor);
   return t.masked && !is_finite_constant(factor) ? multiply_left_zero_wins(t.cotangent(), factor)
                                                  : t.cotangent() * factor;
 }
 
 Value cotangent_over(const Transposition& t, Value divisor) {
+  divisor = conjugate(divisor);
   return t.masked && !is_nonzero_constant(divisor) ? divide_zero_wins(t.cotangent(), divisor) : t.cotangent() / divisor;
 }
 

@@ -1,4 +1,4 @@
-// Transposing a product or a quotient so that the zeros a select left in the cotangent stay zero.
+// Transposing a product or a quotient so that the zeros a select left in the cotangent stay zero. Both conjugate.
 #pragma once
 
 #include "graph/rules.h"

@@ -1,5 +1,6 @@
 #include "ops/reduce.h"
 
+#include "ops/complex.h"
 #include "ops/opcodes.h"
 #include "ops/order.h"
 #include "ops/support.h"
@@ -138,12 +139,15 @@ Types Reduce::infer(std::span<const Type> operands) const {
   require_axes(*this, axes, x);
   if (!std::ranges::is_sorted(axes)) fail("{}: axes {} of {} must increase", name(), to_string(axes), to_string(x));
   const bool logical = kind == Reduction::all || kind == Reduction::any;
-  if (logical != (x.dtype == boolean)) fail("{}: is not defined for {}", name(), to_string(x));
+  if (logical != (x.dtype == boolean) || (is_complex(x.dtype) && kind != Reduction::sum)) {
+    fail("{}: is not defined for {}", name(), to_string(x));
+  }
   return {{x.dtype, picked(x.shape, other_axes(x.rank(), axes))}};
 }
 
 Tensors Reduce::evaluate(std::span<const Tensor> operands) const {
   const Type& type = operands[0].type;
+  if (is_complex(type.dtype)) return {as_complex(evaluate(std::array{as_pairs(operands[0])}).front())};
   const Axes kept = other_axes(type.rank(), axes);
   const Tensor rows = operands[0].permuted(joined(kept, axes)).copy();
   const Tensor result = Tensor::allocate({type.dtype, picked(type.shape, kept)});
@@ -181,6 +185,7 @@ Batches Reduce::batch(std::span<const Batch> operands, int64_t /*size*/) const {
 }
 
 Value reduce(Reduction kind, Value x, Axes axes) {
+  if (kind == Reduction::product && is_complex(x.dtype())) return complex_product(x, axes);
   return axes.empty() ? x : emit<Reduce>(std::array{x}, kind, std::move(axes));
 }
 

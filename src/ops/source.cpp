@@ -1,10 +1,23 @@
 #include "ops/source.h"
 
+#include "base/complex.h"
 #include "base/element.h"
 #include "ops/support.h"
 #include "ops/view.h"
 
 namespace cotan::ir {
+namespace {
+
+/// The rank-0 tensor of `dtype` whose value, or real part, is `value`.
+Tensor element_tensor(DType dtype, Scalar value) {
+  if (!is_complex(dtype)) return Tensor::of(value);
+  Tensor z = Tensor::allocate({dtype, {}});
+  copy_elements(Tensor::of(value), part_of(z, Part::real));
+  copy_elements(Tensor::of({value.dtype}), part_of(z, Part::imag));
+  return z;
+}
+
+}  // namespace
 
 Tangents Source::jvp(Primals& /*p*/, std::span<const Tangent> /*tangents*/) const {
   bug("a source has no operand with a tangent");
@@ -17,8 +30,8 @@ Batches Source::batch(std::span<const Batch> /*operands*/, int64_t /*size*/) con
 std::string Constant::attributes() const {
   constexpr int64_t kShown = 8;
   const int64_t size = value.type.size();
-  if (value.type.rank() == 0) return to_string(value.at(0));
-  const auto element = [this](int position) { return to_string(value.at(position)); };
+  if (value.type.rank() == 0) return element_text(value, 0);
+  const auto element = [this](int position) { return element_text(value, position); };
   return fmt::format("[{}{}]", listed(range(0, std::min(size, kShown)), ", ", element), size > kShown ? ", ..." : "");
 }
 
@@ -40,7 +53,7 @@ std::string Iota::attributes() const { return fmt::format("type={} axis={}", to_
 Types Iota::infer(std::span<const Type> operands) const {
   require_count(*this, operands, 0);
   require_axes(*this, {axis}, type);
-  if (type.dtype == boolean) fail("iota: is not defined for {}", to_string(type));
+  if (type.dtype == boolean || is_complex(type.dtype)) fail("iota: is not defined for {}", to_string(type));
   return {type};
 }
 
@@ -58,7 +71,7 @@ Types Uninitialized::infer(std::span<const Type> operands) const {
 }
 
 Tensors Uninitialized::evaluate(std::span<const Tensor> /*operands*/) const {
-  return Broadcast(type.shape, {}).evaluate(std::array{Tensor::of({type.dtype})});
+  return Broadcast(type.shape, {}).evaluate(std::array{element_tensor(type.dtype, {part_type(type.dtype)})});
 }
 
 Value uninitialized(Builder& builder, Type type) {
@@ -72,8 +85,10 @@ Value constant(Builder& builder, Tensor value) {
 }
 
 Value full(Builder& builder, Type type, Scalar value) {
-  if (value.dtype != type.dtype) fail("full: cannot fill {} with a {}", to_string(type), name_of(value.dtype));
-  return broadcast(constant(builder, Tensor::of(value)), std::move(type.shape), {});
+  if (value.dtype != part_type(type.dtype))
+    fail("full: cannot fill {} with a {}", to_string(type), name_of(value.dtype));
+  const Value element = constant(builder, element_tensor(type.dtype, value));
+  return broadcast(element, std::move(type.shape), {});
 }
 
 Value full_like(Value like, double value) {
@@ -81,11 +96,12 @@ Value full_like(Value like, double value) {
 }
 
 Value zeros(Builder& builder, Type type) {
-  const Scalar zero{type.dtype};
+  const Scalar zero{part_type(type.dtype)};
   return full(builder, std::move(type), zero);
 }
 
 Value iota(Builder& builder, Type type, int axis) {
+  if (is_complex(type.dtype)) return convert(iota(builder, {part_type(type.dtype), type.shape}, axis), type.dtype);
   return builder.add(std::make_shared<Iota>(std::move(type), axis), {}).front();
 }
 
@@ -95,7 +111,7 @@ std::optional<Scalar> splat_of(Value x) {
     node = x.builder->producer({x.builder, node->operands[0]});
   }
   const auto* source = node != nullptr ? node->op->as<Constant>() : nullptr;
-  if (source == nullptr || source->value.type.size() != 1) return std::nullopt;
+  if (source == nullptr || source->value.type.size() != 1 || is_complex(x.dtype())) return std::nullopt;
   return source->value.at(0);
 }
 

@@ -3,13 +3,16 @@
 #include <fmt/core.h>
 
 #include "control/tapes.h"
+#include "plan/split_complex.h"
 
 namespace cotan::plan {
 
 Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, const Target& target) {
   Plan plan;
   const Planner planner{*plan.module, target, plan.choices};
-  plan.tree = lower(planner, simplify(ir::keep_tapes(graph)), input_strides);
+  ir::Graph simple = simplify(ir::keep_tapes(graph));
+  if (has_complex(simple)) simple = simplify(split_complex(simple));
+  plan.tree = lower(planner, simple, split_strides(graph, input_strides));
   update_carries_in_place(planner, plan.tree);
   remove_dead_writes(planner, plan.tree);
   unify_axes(planner, plan.tree);

@@ -1,5 +1,6 @@
 #include "transform/jvp.h"
 
+#include "base/complex.h"
 #include "graph/op.h"
 #include "graph/walk.h"
 #include "ops/tangent.h"
@@ -10,7 +11,7 @@ namespace {
 Duals differentiate(Builder& builder, const Graph& graph, const Node& node, const Duals& operands) {
   Primals p{.operands = mapped(operands, [](const Dual& operand) { return operand.primal; })};
   const bool moves = std::ranges::any_of(operands, [](const Dual& operand) { return !operand.tangent.is_zero(); }) &&
-                     std::ranges::any_of(types_of(graph, node.results), is_float, &Type::dtype);
+                     std::ranges::any_of(types_of(graph, node.results), is_inexact, &Type::dtype);
   p.results = builder.add(moves ? without_effects(node.op) : node.op, p.operands);
 
   Tangents tangents(p.results.size());
@@ -42,7 +43,8 @@ Graph jvp(const Graph& graph, const Mask& wrt) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (!wrt[i]) continue;
     const Type& type = inputs[i].primal.type();
-    if (!is_float(type.dtype)) fail("jvp: cannot differentiate with respect to {}: it is not a float", to_string(type));
+    if (!is_inexact(type.dtype))
+      fail("jvp: cannot differentiate with respect to {}: it is not a float", to_string(type));
     inputs[i].tangent = Tangent(builder.input(type));
   }
   const Duals outputs = inline_jvp(builder, graph, inputs);

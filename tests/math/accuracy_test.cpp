@@ -165,7 +165,8 @@ INSTANTIATE_TEST_SUITE_P(Each, ElementaryFunction,
                                          Function{"sin", sin, mpfr_sin, 1.5}, Function{"cos", cos, mpfr_cos, 1.5},
                                          Function{"expm1", expm1, mpfr_expm1, 4},
                                          Function{"log1p", log1p, mpfr_log1p, 4}, Function{"tanh", tanh, mpfr_tanh, 4},
-                                         Function{"erf", erf, mpfr_erf, 4},
+                                         Function{"erf", erf, mpfr_erf, 4}, Function{"atan", atan, mpfr_atan, 4},
+                                         Function{"sinh", sinh, mpfr_sinh, 4}, Function{"cosh", cosh, mpfr_cosh, 4},
                                          Function{"sigmoid", sigmoid, exact_sigmoid, 4},
                                          Function{"softplus", softplus, exact_softplus, 4}),
                          [](const auto& named) { return named.param.name; });
@@ -201,6 +202,43 @@ void expect_accurate_pow() {
 
 TEST(Pow, IsWithinItsBoundOverAllOfF32) { expect_accurate_pow<float>(); }
 TEST(Pow, IsWithinItsBoundOverAllOfF64) { expect_accurate_pow<double>(); }
+
+template <class T>
+void expect_accurate_polar_coordinates() {
+  Sampler<T> sampler;
+  std::vector<T> x;
+  std::vector<T> y;
+  const auto add = [&](double across, double up) {
+    x.push_back(static_cast<T>(across));
+    y.push_back(static_cast<T>(up));
+  };
+  for (const T across : sampler.special_values()) {
+    for (const T up : sampler.special_values()) add(across, up);
+  }
+  for (int i = sample_count(); i > 0; --i) {
+    const double ordinary = sampler.uniform(-2, 2);
+    add(ordinary, sampler.uniform(-2, 2));
+    const T bits = sampler.any_bits();
+    add(bits, sampler.any_bits());
+    add(bits, bits * sampler.any_scale(-3, 3));
+    add(bits, bits * sampler.any_scale(-60, 60));
+  }
+  expect_within<T>(
+      4, "atan2", [](const Arrays& in) { return atan2(in[0], in[1]); }, {y, x},
+      [&](mpfr_ptr result, std::size_t i) { mpfr_atan2(result, Real(y[i]), Real(x[i]), MPFR_RNDN); });
+  expect_within<T>(
+      1.5, "hypot", [](const Arrays& in) { return hypot(in[0], in[1]); }, {x, y},
+      [&](mpfr_ptr result, std::size_t i) { mpfr_hypot(result, Real(x[i]), Real(y[i]), MPFR_RNDN); });
+}
+
+TEST(PolarCoordinates, AreWithinTheirBoundsOverAllOfF32) { expect_accurate_polar_coordinates<float>(); }
+TEST(PolarCoordinates, AreWithinTheirBoundsOverAllOfF64) { expect_accurate_polar_coordinates<double>(); }
+
+TEST(PolarCoordinates, HaveDerivativesThatMatchFiniteDifferencesToThirdOrderOnTheAxesToo) {
+  const auto both = [](const Array& x, const Array& y) { return std::pair(hypot(x, y), atan2(y, x)); };
+  EXPECT_NO_THROW(
+      check_grad(both, std::tuple(array({0.7, 0.0, -2.0, 1.0}), array({-1.5, 2.0, 1.0, 0.0})), {.order = 3}));
+}
 
 TEST(Pow, IsExactOnSmallWholeNumbers) {
   const Array bases = arange(-20, 21);

@@ -13,6 +13,9 @@ testing::AssertionResult compare(const Array& actual, const Array& expected,
     return testing::AssertionFailure() << "got\n" << actual << "\nbut expected\n" << expected;
   };
   if (actual.dtype() != expected.dtype() || actual.shape() != expected.shape()) return failure();
+  if (actual.dtype() == c64 || actual.dtype() == c128) {
+    return compare(stack({real(actual), imag(actual)}, -1), stack({real(expected), imag(expected)}, -1), agree);
+  }
   if (actual.dtype() != f32 && actual.dtype() != f64) {
     return actual.to_vector<std::int64_t>() == expected.to_vector<std::int64_t>() ? testing::AssertionSuccess()
                                                                                   : failure();

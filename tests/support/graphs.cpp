@@ -1,5 +1,6 @@
 #include "support/graphs.h"
 
+#include "base/complex.h"
 #include "base/lists.h"
 #include "control/cond.h"
 #include "control/scan.h"
@@ -41,7 +42,7 @@ Tensors run(const Tensors& inputs, const GraphFunction& function) {
 }
 
 Mask floats(const Graph& graph, const std::vector<ValueId>& values) {
-  return mapped(values, [&](ValueId id) { return is_float(graph.types[id].dtype); });
+  return mapped(values, [&](ValueId id) { return is_inexact(graph.types[id].dtype); });
 }
 
 Graph gradient(const Graph& graph, const Mask& wrt) {

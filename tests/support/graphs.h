@@ -18,7 +18,7 @@ ir::Values branch(ir::Value index, const ir::Values& arguments, const std::vecto
 /// Traces `function` and interprets it.
 ir::Tensors run(const ir::Tensors& inputs, const GraphFunction& function);
 
-/// Which of `values` are floats.
+/// Which of `values` are floats or complex.
 ir::Mask floats(const ir::Graph& graph, const std::vector<ir::ValueId>& values);
 /// The gradient of the sum of every element of the float outputs, for each input in `wrt`.
 ir::Graph gradient(const ir::Graph& graph, const ir::Mask& wrt);

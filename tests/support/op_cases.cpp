@@ -1,5 +1,6 @@
 #include "support/op_cases.h"
 
+#include "base/complex.h"
 #include "base/lists.h"
 #include "ops/contract.h"
 #include "ops/ops.h"
@@ -230,7 +231,15 @@ Cases scan_cases(DType real) {
 
 std::vector<OpCase> op_cases(DType real) {
   Cases cases = joined(float_cases(real), view_cases(real), sum_cases(real), index_cases(real), scan_cases(real),
-                       control_cases(real));
+                       control_cases(real), complex_cases(real));
+  // The ops that only move, add or multiply values, again on complex ones.
+  const DType complex = complex_type(real);
+  for (OpCase op_case : joined(view_cases(complex), sum_cases(complex), index_cases(complex))) {
+    const bool orders = contains(std::array{"reduce_max", "reduce_min", "argmin_argmax"}, op_case.name);
+    if (orders || op_case.inputs[0].dtype != complex) continue;
+    op_case.name += "_complex";
+    cases.push_back(std::move(op_case));
+  }
   for (const DType dtype : {i8, i16, i32, i64, u8, u16, u32, u64}) cases = joined(cases, integer_cases(dtype));
   return cases;
 }
@@ -239,7 +248,7 @@ Tensors sample_inputs(const Types& types, uint64_t seed) {
   Random random(seed);
   return mapped(types, [&](const Type& type) {
     return make_tensor(type, [&](int64_t) {
-      if (is_float(type.dtype)) return Scalar::from_double(type.dtype, random_real(random, -2, 2));
+      if (is_inexact(type.dtype)) return Scalar::from_double(type.dtype, random_real(random, -2, 2));
       return Scalar::from_int(type.dtype,
                               type.dtype == boolean ? random_integer(random, 0, 1) : random_integer(random, -2, 6));
     });

@@ -24,6 +24,9 @@ std::vector<OpCase> op_cases(DType real = f64);
 /// Those of them that have while loops, branches or custom derivatives.
 std::vector<OpCase> control_cases(DType real = f64);
 
+/// Those that take complex numbers apart, or compute with them.
+std::vector<OpCase> complex_cases(DType real = f64);
+
 /// Seeded inputs: floats in [-2, 2], and integers in [-2, 6], so that some indices need clamping.
 ir::Tensors sample_inputs(const ir::Types& types, uint64_t seed);
 

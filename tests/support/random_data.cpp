@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 
+#include "base/complex.h"
 #include "base/lists.h"
 
 namespace cotan::test {
@@ -55,6 +56,7 @@ Axes random_permutation(Random& random, int rank) {
 }
 
 Tensor random_tensor(Random& random, const Type& type, bool extremes) {
+  if (is_complex(type.dtype)) return as_complex(random_tensor(random, as_pairs(type), extremes));
   // When they are sparse, some sums escape the NaNs.
   const int rarity = one_of(random, std::array{3, 30, 300});
   return make_tensor(type, [&](int64_t) {

@@ -1,5 +1,6 @@
 // How the generator draws each kind of op. No expression makes two draws in an order that C++ leaves open, so a seed
 // means one program with every compiler.
+#include "base/complex.h"
 #include "math/math.h"
 #include "ops/contract.h"
 #include "ops/elementwise.h"
@@ -28,6 +29,7 @@ void RandomScope::draw() {
   const std::vector<std::pair<Value (S::*)(), int>> weights{{&S::draw_arithmetic, 10},
                                                             {&S::draw_float_function, 3},
                                                             {&S::draw_math, style_.options.math ? 3 : 0},
+                                                            {&S::draw_complex, style_.complex ? 8 : 0},
                                                             {&S::draw_bits, 2},
                                                             {&S::draw_choice, 3},
                                                             {&S::draw_cast, 2},
@@ -52,6 +54,7 @@ void RandomScope::draw() {
 
 Value RandomScope::draw_arithmetic() {
   const Value x = any_number();
+  if (is_complex(x.dtype())) return complex_arithmetic(x);
   if (one_in(8)) return one_in(2) ? -x : abs(x);
   const Value y = value_of(x.type());
   const auto opcode = one_of<Opcode>({Opcode::add, Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::multiply,
@@ -86,7 +89,7 @@ Value RandomScope::draw_math() {
 
 Value RandomScope::draw_bits() {
   Value x = any_value();
-  if (is_float(x.dtype())) x = convert(x * 40, integer_dtype());
+  if (is_inexact(x.dtype())) x = convert(x * 40, integer_dtype());
   if (one_in(6)) return ~x;
   std::vector opcodes{Opcode::bit_and, Opcode::bit_or, Opcode::bit_xor};
   if (x.dtype() != boolean) {
@@ -99,7 +102,9 @@ Value RandomScope::draw_bits() {
 Value RandomScope::draw_choice() {
   const Value x = any_value();
   const auto opcode =
-      one_of<Opcode>({Opcode::equal, Opcode::not_equal, Opcode::less, Opcode::less, Opcode::less_equal});
+      is_complex(x.dtype())
+          ? one_of<Opcode>({Opcode::equal, Opcode::not_equal})
+          : one_of<Opcode>({Opcode::equal, Opcode::not_equal, Opcode::less, Opcode::less, Opcode::less_equal});
   const Value condition = elementwise(opcode, Values{x, value_of(x.type())});
   if (one_in(4)) return condition;
   const Value chosen = one_in(2) ? x : value_of({any_dtype(), x.shape()});
@@ -195,11 +200,12 @@ Value RandomScope::draw_concatenate() {
 Value RandomScope::draw_reduce() {
   const Value x = any_array();
   const int axis = any_axis(x);
-  if (one_in(8) && x.shape()[axis] > 0) return one_in(2) ? argmin(x, axis) : argmax(x, axis);
+  if (one_in(8) && x.shape()[axis] > 0 && !is_complex(x.dtype())) return one_in(2) ? argmin(x, axis) : argmax(x, axis);
   Axes axes = some_axes(x.rank());
   if (axes.empty() || one_in(2)) axes = {axis};
-  const std::vector numeric{Reduction::sum,     Reduction::sum,     Reduction::sum,    Reduction::sum,
-                            Reduction::product, Reduction::maximum, Reduction::minimum};
+  std::vector numeric{Reduction::sum,     Reduction::sum,     Reduction::sum,    Reduction::sum,
+                      Reduction::product, Reduction::maximum, Reduction::minimum};
+  if (is_complex(x.dtype())) numeric = {Reduction::sum, Reduction::sum, Reduction::product};
   const Value result =
       reduce(one_of(x.dtype() == boolean ? std::vector{Reduction::all, Reduction::any} : numeric), x, axes);
   // Softmax and its kin bring a reduction back to its operand.
@@ -222,6 +228,7 @@ Value RandomScope::draw_contract() {
   const DType result = one_in(8) ? any_like() : a.dtype();
   std::array axes{sublist(order, sums, shared), sublist(places, sums, shared), sublist(order, 0, sums),
                   sublist(places, 0, sums)};
+  if (is_complex(a.dtype())) return contract(a, b, axes[0], axes[1], axes[2], axes[3]);
   if (one_in(3)) return emit<Contract>(Values{b, a}, axes[1], axes[0], axes[3], axes[2], accumulator, result);
   return emit<Contract>(Values{a, b}, axes[0], axes[1], axes[2], axes[3], accumulator, result);
 }

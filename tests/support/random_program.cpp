@@ -61,6 +61,7 @@ RandomProgram random_program(uint64_t seed, const RandomOptions& options) {
   style.palette = mapped(range(0, random_integer(random, 2, 4)), [&](int) { return random_extent(random, cap); });
   style.real = one_in(random, 2) ? f32 : f64;
   style.extremes = one_in(random, 4);
+  style.complex = seed % 7 == 3;
 
   Graph graph = RandomScope(style, cap).program(static_cast<int>(random_integer(random, 1, options.max_ops)));
   const bool differentiates = options.gradient && one_in(random, 3);

@@ -13,6 +13,7 @@ struct RandomStyle {
   Shape palette;  ///< The extents that new axes have, few enough for axes to match often.
   DType real;     ///< The type of most floats.
   bool extremes;
+  bool complex;  ///< Whether some values are complex.
 };
 
 class RandomScope {
@@ -61,6 +62,8 @@ class RandomScope {
   Value draw_arithmetic();
   Value draw_float_function();
   Value draw_math();
+  Value draw_complex();
+  Value complex_arithmetic(Value z);
   Value draw_bits();
   Value draw_choice();
   Value draw_cast();

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/check.h"
+#include "base/complex.h"
 #include "base/lists.h"
 
 namespace cotan::test {
@@ -19,6 +20,7 @@ double random_real(Random& random, double low, double high) {
 }
 
 Tensor make_tensor(const Type& type, const std::function<Scalar(int64_t)>& element) {
+  if (is_complex(type.dtype)) return as_complex(make_tensor(as_pairs(type), element));
   const Tensor result = Tensor::allocate(type);
   const int width = size_of(type.dtype);
   for (int64_t i = 0, size = type.size(); i < size; ++i) {
@@ -34,6 +36,7 @@ Tensor tensor(const Type& type, const std::vector<double>& values) {
 }
 
 std::vector<double> doubles(const Tensor& x) {
+  if (is_complex(x.type.dtype)) return doubles(as_pairs(x));
   return mapped(range(0, x.type.size()), [&](int i) { return x.at(i).to_double(); });
 }
 
@@ -41,6 +44,7 @@ std::string first_difference(const Tensor& expected, const Tensor& actual) {
   if (expected.type != actual.type) {
     return fmt::format("expected {}, but got {}", to_string(expected.type), to_string(actual.type));
   }
+  if (is_complex(expected.type.dtype)) return first_difference(as_pairs(expected), as_pairs(actual));
   for (int64_t i = 0, size = expected.type.size(); i < size; ++i) {
     const Scalar a = expected.at(i);
     const Scalar b = actual.at(i);

@@ -17,7 +17,7 @@ using Random = std::mt19937_64;
 int64_t random_integer(Random& random, int64_t low, int64_t high);
 double random_real(Random& random, double low, double high);
 
-/// Row-major, with `element(position)` at each position.
+/// Row-major, with `element(position)` at each position. A complex element takes two positions, here and in `doubles`.
 Tensor make_tensor(const Type& type, const std::function<Scalar(int64_t)>& element);
 /// The values, in row-major order, converted to the element type.
 Tensor tensor(const Type& type, const std::vector<double>& values);

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "base/complex.h"
 #include "base/lists.h"
 #include "interpret/interpret.h"
 #include "support/graphs.h"
@@ -40,11 +41,9 @@ double dot(const Tensors& a, const Tensors& b) {
 Tensors moved(Tensors inputs, const Mask& wrt, const Tensors& direction, double step) {
   auto along = direction.begin();
   for (const int i : filtered(range(0, wrt.size()), wrt)) {
-    const Tensor x = inputs[i];
-    inputs[i] = make_tensor(x.type, [&](int64_t k) {
-      return Scalar::from_double(f64, x.at(k).to_double() + step * along->at(k).to_double());
-    });
-    ++along;
+    const std::vector<double> x = doubles(inputs[i]);
+    const std::vector<double> dx = doubles(*along++);
+    inputs[i] = make_tensor(inputs[i].type, [&](int64_t k) { return Scalar::from_double(f64, x[k] + step * dx[k]); });
   }
   return inputs;
 }
@@ -99,7 +98,7 @@ void check_vmap(const Graph& graph, const Mask& batched, int64_t size) {
 std::vector<OpCase> smooth_cases() {
   std::vector<OpCase> cases = op_cases();
   std::erase_if(cases, [](const OpCase& c) {
-    return !c.smooth || !contains(mapped(c.inputs, [](const Type& t) { return t.dtype; }), f64);
+    return !c.smooth || !contains(mapped(c.inputs, [](const Type& t) { return part_type(t.dtype); }), f64);
   });
   return cases;
 }

@@ -32,8 +32,10 @@ std::pair<double, double> dot(const Tensors& a, const Tensors& b) {
   double sum = 0;
   double size = 0;
   for (std::size_t k = 0; k < a.size(); ++k) {
-    for (int64_t i = 0; i < a[k].type.size(); ++i) {
-      const double term = a[k].at(i).to_double() * b[k].at(i).to_double();
+    const std::vector<double> left = doubles(a[k]);
+    const std::vector<double> right = doubles(b[k]);
+    for (std::size_t i = 0; i < left.size(); ++i) {
+      const double term = left[i] * right[i];
       sum += term;
       size += std::abs(term);
     }
@@ -164,6 +166,14 @@ TEST(RandomPrograms, ReachEveryOpTypeAndThreshold) {
                               "u64",
                               "f32",
                               "f64",
+                              "c64",
+                              "c128",
+                              "complex",
+                              "imag",
+                              "complex_multiply",
+                              "complex_divide",
+                              "complex_contract",
+                              "fft",
                               "0",
                               "1",
                               "2",

@@ -1,0 +1,18 @@
+// The discrete Fourier transform along the last axis, which must not be empty. Nothing here divides by the length.
+#pragma once
+
+#include "graph/builder.h"
+
+namespace cotan::ir {
+
+/// The sign of the exponent: forward is the sum of x[j] exp(-2 pi i j k / n).
+enum class Direction : std::uint8_t { forward, backward };
+
+/// Of a complex value. The other direction is its transpose.
+Value fft(Value z, Direction direction);
+/// Terms 0 to n / 2 of the forward transform of floats.
+Value real_fft(Value x);
+/// The `n` floats that are the backward transform of the Hermitian sequence that starts with these n / 2 + 1 terms.
+Value hermitian_fft(Value z, int64_t n);
+
+}  // namespace cotan::ir
