@@ -10,3 +10,7 @@ target_link_libraries(cotan-demo PRIVATE mixture CLI11::CLI11)
 
 add_executable(example-predator-prey predator_prey.cpp)
 target_link_libraries(example-predator-prey PRIVATE cotan)
+
+find_package(Eigen3 REQUIRED NO_MODULE)  # An imported target's headers are system headers.
+add_executable(example-bundle-adjustment bundle_adjustment.cpp)
+target_link_libraries(example-bundle-adjustment PRIVATE cotan Eigen3::Eigen)

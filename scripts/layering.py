@@ -14,6 +14,7 @@ LEVELS = [
     ["fourier"],
     ["transform"],
     ["control"],
+    ["sparse"],
     ["kernel"],
     ["plan"],
     ["backend"],

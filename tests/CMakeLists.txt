@@ -36,5 +36,8 @@ target_link_libraries(test_examples PRIVATE mixture)
 # It fails unless it recovers the rates that its data were made from.
 add_test(NAME predator_prey COMMAND example-predator-prey)
 
+# It fails unless the reprojection error falls to the level of the noise.
+add_test(NAME bundle_adjustment COMMAND example-bundle-adjustment)
+
 # The demo fails unless its compiled and interpreted results agree.
 add_test(NAME demo COMMAND cotan-demo --threads 2 --plot ${CMAKE_CURRENT_BINARY_DIR}/mixture.svg)

@@ -14,7 +14,9 @@
 #include <cotan/manipulation.h>
 #include <cotan/products.h>
 #include <cotan/program.h>
+#include <cotan/random.h>
 #include <cotan/reduction.h>
 #include <cotan/solve.h>
+#include <cotan/sparse.h>
 #include <cotan/transforms.h>
 #include <cotan/tree.h>
