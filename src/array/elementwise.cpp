@@ -71,10 +71,12 @@ Array binary(std::string_view op, Domain domain, const Operand& a, const Array& 
   return weak_like(build(is_complex(dtype) ? if_complex : f, operands[0], operands[1]), {a, b});
 }
 
-/// `f` of each part of the complex `z` and the real `x`. Making `x` complex would add roundings, and turn an infinity
-/// into NaN.
-Array scale_parts(const Array& z, const Array& x, Binary f) {
-  const Shape shape = broadcast_shape({z, x});
+/// `f` of each part of the complex operand and the real one. Making that complex would add roundings, and turn an
+/// infinity into NaN.
+Array scale_parts(const Array& a, const Array& b, Binary f) {
+  const Shape shape = broadcast_shape({a, b});
+  const Array& z = is_complex(a.dtype()) ? a : b;
+  const Array& x = is_complex(a.dtype()) ? b : a;
   const DType dtype = common_dtype(Arrays{z, x});
   const auto scaled = [&](Value whole, Value by) {
     return ir::make_complex({f(ir::real_part(whole), by), f(ir::imag_part(whole), by)});
@@ -82,8 +84,6 @@ Array scale_parts(const Array& z, const Array& x, Binary f) {
   const Array factor = broadcast_to(coerce(x, part_type(dtype)), shape);
   return weak_like(build(scaled, broadcast_to(coerce(z, dtype), shape), factor), {z, x});
 }
-
-bool is_complex_and_real(const Array& z, const Array& x) { return is_complex(z.dtype()) && !is_complex(x.dtype()); }
 
 bool is_bool(Value x) { return x.dtype() == boolean; }
 
@@ -140,13 +140,12 @@ Array operator-(const Operand& a, const Operand& b) {
 }
 Array operator*(const Operand& a, const Operand& b) {
   const Call call("multiply", a);
-  if (is_complex_and_real(a, b)) return scale_parts(a, b, product_of);
-  if (is_complex_and_real(b, a)) return scale_parts(b, a, product_of);
+  if (is_complex(a.dtype()) != is_complex(b.dtype())) return scale_parts(a, b, product_of);
   return binary("multiply", Domain::any, a, b, product_of, product_of);
 }
 Array operator/(const Operand& a, const Operand& b) {
   const Call call("divide", a);
-  if (is_complex_and_real(a, b)) return scale_parts(a, b, quotient_of);
+  if (is_complex(a.dtype()) && !is_complex(b.dtype())) return scale_parts(a, b, quotient_of);
   return binary("divide", Domain::floats, a, b, quotient_of, quotient_of);
 }
 Array operator-(const Operand& x) { return unary("negate", Domain::numbers, x, negative_of, negative_of); }

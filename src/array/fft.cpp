@@ -22,13 +22,19 @@ using Transform = Array (*)(const Operand&, Length, int, FftNorm);
 
 Array to_complex(const Array& x) { return coerce(x, complex_type(part_type(float_dtype(x.dtype())))); }
 
-/// `x` with `axis` last, and cut or padded with zeros to `count` elements.
-Array lines_of(const Array& x, int axis, int64_t count) {
-  const Array lines = moveaxis(x, axis, -1);
-  if (count <= lines.shape(-1)) return lines[{ellipsis, slice(0, count)}];
+/// `x`, cut or padded with zeros to `count` elements along `axis`.
+Array resized(const Array& x, int axis, int64_t count) {
+  const int along = axis_of(x, axis);
+  if (count <= x.shape(along)) return split(x, {count}, along).front();
   std::vector<Padding> widths(x.ndim(), {0, 0});
-  widths.back().after = count - lines.shape(-1);
-  return pad(lines, widths);
+  widths[along].after = count - x.shape(along);
+  return pad(x, widths);
+}
+
+/// `f`, which acts along the last axis, along `axis`.
+template <class F>
+Array along_axis(const F& f, const Array& x, int axis) {
+  return moveaxis(build(f, moveaxis(x, axis, -1)), -1, axis);
 }
 
 int64_t checked_length(const Array& x, int axis, int64_t n) {
@@ -36,21 +42,17 @@ int64_t checked_length(const Array& x, int axis, int64_t n) {
   return n;
 }
 
-/// The transformed `lines`, normalised and back along `axis`.
-Array finish(Array lines, int axis, int64_t n, Direction direction, FftNorm norm) {
-  if (norm == FftNorm::ortho) {
-    lines = lines * (1 / sqrt(Array(n)));
-  } else if ((norm == FftNorm::forward) == (direction == Direction::forward)) {
-    // The reciprocal of a power of two is exact, and multiplying by it is quicker.
-    lines = std::has_single_bit(static_cast<uint64_t>(n)) ? lines * (1 / static_cast<double>(n)) : lines / n;
-  }
-  return moveaxis(lines, -1, axis);
+Array normalised(const Array& x, int64_t n, Direction direction, FftNorm norm) {
+  if (norm == FftNorm::ortho) return x * (1 / sqrt(Array(n)));
+  if ((norm == FftNorm::forward) != (direction == Direction::forward)) return x;
+  // The reciprocal of a power of two is exact, and multiplying by it is quicker.
+  return std::has_single_bit(static_cast<uint64_t>(n)) ? x * (1 / static_cast<double>(n)) : x / n;
 }
 
 Array complex_transform(const Array& x, Length length, int axis, Direction direction, FftNorm norm) {
   const int64_t n = checked_length(x, axis, length.value_or(x.shape(axis)));
-  const Array lines = build([&](Value z) { return ir::fft(z, direction); }, lines_of(to_complex(x), axis, n));
-  return finish(lines, axis, n, direction, norm);
+  const auto transform = [&](Value z) { return ir::fft(z, axis_of(x, axis), direction); };
+  return normalised(build(transform, resized(to_complex(x), axis, n)), n, direction, norm);
 }
 
 struct Pass {
@@ -109,15 +111,16 @@ Array rfft(const Operand& x, Length n, int axis, FftNorm norm) {
   const Call call("rfft", x);
   require_real({x});
   const int64_t length = checked_length(x, axis, n.value_or(x.shape(axis)));
-  return finish(build(ir::real_fft, lines_of(to_float(x), axis, length)), axis, length, Direction::forward, norm);
+  const Array terms = along_axis(ir::real_fft, resized(to_float(x), axis, length), axis);
+  return normalised(terms, length, Direction::forward, norm);
 }
 
 Array irfft(const Operand& x, Length n, int axis, FftNorm norm) {
   const Call call("irfft", x);
   const int64_t length = checked_length(x, axis, n.value_or(2 * (x.shape(axis) - 1)));
-  const Array lines =
-      build([&](Value z) { return ir::hermitian_fft(z, length); }, lines_of(to_complex(x), axis, length / 2 + 1));
-  return finish(lines, axis, length, Direction::backward, norm);
+  const auto transform = [&](Value z) { return ir::hermitian_fft(z, length); };
+  const Array signal = along_axis(transform, resized(to_complex(x), axis, length / 2 + 1), axis);
+  return normalised(signal, length, Direction::backward, norm);
 }
 
 Array fftn(const Operand& x, const Lengths& lengths, const AxisList& axes, FftNorm norm) {

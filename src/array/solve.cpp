@@ -55,6 +55,14 @@ Array find_root(const std::function<Array(const Array&)>& f, const Operand& gues
     return Arrays{value};
   };
   const Traced residual = trace_loop_body(checked, start);
+  if (is_complex(start[0].dtype())) {
+    const auto parts = [](const Array& z) { return stack({real(z), imag(z)}); };
+    const auto whole = [](const Array& x) { return complex(x[0], x[1]); };
+    const auto on_parts = [&](const Array& x) {
+      return parts(call_graph(residual.graph, joined(Arrays{whole(x)}, residual.captures))[0]);
+    };
+    return whole(find_root(on_parts, parts(start[0]), options));
+  }
   if (!is_float(start[0].dtype())) refuse("the unknown must be a float, not {}", describe(start[0]));
   if (guess.size() == 0) return start[0];
   const auto flat = [&](const Array& x) {

@@ -17,9 +17,10 @@ Parts each(const Parts& z, const F& f) {
   return {f(z.re), f(z.im)};
 }
 
-/// `z` with its last `count` axes reshaped.
-Parts with_last_axes(const Parts& z, int count, const Shape& extents) {
-  return each(z, [&](Value x) { return reshape(x, joined(sublist(x.shape(), 0, x.rank() - count), extents)); });
+/// `z` with `extents` in place of `count` axes from `axis` on.
+Parts with_axes(const Parts& z, int axis, int count, const Shape& extents) {
+  const Shape shape = joined(sublist(z.re.shape(), 0, axis), extents, sublist(z.re.shape(), axis + count));
+  return each(z, [&](Value x) { return reshape(x, shape); });
 }
 
 /// `z` times a vector that lies along `axis`.
@@ -38,15 +39,14 @@ std::optional<Shape> factorise(int64_t n) {
   return n == 1 ? std::optional(factors) : std::nullopt;
 }
 
-/// The last axis holds `done` sequences, interleaved, whose transforms are still to be taken. One step of Stockham's
+/// The axis holds `done` sequences, interleaved, whose transforms are still to be taken. One step of Stockham's
 /// method turns them into `radix` times as many shorter ones. Sequences of one element are the result, in order.
-Parts stockham_step(const Parts& z, int64_t done, int64_t radix) {
-  const int axis = z.re.rank() - 1;
-  const int64_t n = z.re.shape().back();
+Parts stockham_step(const Parts& z, int axis, int64_t done, int64_t radix) {
+  const int64_t n = z.re.shape()[axis];
   const int64_t rest = n / done / radix;
-  const Parts grid = with_last_axes(z, 1, {radix, rest, done});
+  const Parts grid = with_axes(z, axis, 1, {radix, rest, done});
   std::vector<Parts> terms = butterfly(mapped(range(0, radix), [&](int q) {
-    return with_last_axes(each(grid, [&](Value x) { return slice_axis(x, axis, q, 1); }), 3, {rest, done});
+    return with_axes(each(grid, [&](Value x) { return slice_axis(x, axis, q, 1); }), axis, 3, {rest, done});
   }));
   for (int64_t k = 1; k < radix && rest > 1; ++k) {
     const Parts twiddles =
@@ -56,13 +56,13 @@ Parts stockham_step(const Parts& z, int64_t done, int64_t radix) {
   const auto side_by_side = [&](Value Parts::* part) {
     return concatenate(mapped(terms, [&](const Parts& term) { return term.*part; }), axis + 1);
   };
-  return with_last_axes({side_by_side(&Parts::re), side_by_side(&Parts::im)}, 2, {n});
+  return with_axes({side_by_side(&Parts::re), side_by_side(&Parts::im)}, axis, 2, {n});
 }
 
-Parts mixed_radix(Parts z, const Shape& factors) {
+Parts mixed_radix(Parts z, int axis, const Shape& factors) {
   int64_t done = 1;
   for (const int64_t radix : factors) {
-    z = stockham_step(z, done, radix);
+    z = stockham_step(z, axis, done, radix);
     done *= radix;
   }
   return z;
@@ -81,11 +81,11 @@ int64_t convenient_length(int64_t n) {
   return best;
 }
 
-Parts zero_padded(const Parts& z, int64_t length) {
-  return each(z, [&](Value x) {
-    const Shape shape = joined(sublist(x.shape(), 0, x.rank() - 1), Shape{length});
-    return pad(x, zeros(*x.builder, {x.dtype(), {}}), Shape(x.rank(), 0), Shape(x.rank(), 1), shape);
-  });
+Parts zero_padded(const Parts& z, int axis, int64_t length) {
+  Shape shape = z.re.shape();
+  shape[axis] = length;
+  const Value zero = zeros(*z.re.builder, {z.re.dtype(), {}});
+  return each(z, [&](Value x) { return pad(x, zero, Shape(x.rank(), 0), Shape(x.rank(), 1), shape); });
 }
 
 /// exp(-pi i j^2 / n), for j below n.
@@ -104,70 +104,72 @@ Parts chirp_spectrum(Builder& builder, DType dtype, int64_t n, int64_t length) {
                        0);
   });
   const Parts spectrum =
-      each(mixed_radix(circle, *factorise(length)), [&](Value x) { return convert(x / length, dtype); });
+      each(mixed_radix(circle, 0, *factorise(length)), [&](Value x) { return convert(x / length, dtype); });
   const Tensors tables = interpret(scratch.finish(std::array{spectrum.re, spectrum.im}), {});
   return {constant(builder, tables[0]), constant(builder, tables[1])};
 }
 
 /// Bluestein's method: since 2 j k = j^2 + k^2 - (k - j)^2, the transform is a convolution with a chirp, and a
 /// convolution may be padded to any length.
-Parts bluestein(const Parts& z) {
+Parts bluestein(const Parts& z, int axis) {
   Builder& builder = *z.re.builder;
-  const int axis = z.re.rank() - 1;
-  const int64_t n = z.re.shape().back();
+  const int64_t n = z.re.shape()[axis];
   const int64_t length = convenient_length(2 * n - 1);
   const Shape factors = *factorise(length);
   const Parts weights = chirp(builder, z.re.dtype(), n);
-  const Parts spectrum = mixed_radix(zero_padded(times_table(z, weights, axis), length), factors);
+  const Parts spectrum = mixed_radix(zero_padded(times_table(z, weights, axis), axis, length), axis, factors);
   const Parts product = times_table(spectrum, chirp_spectrum(builder, z.re.dtype(), n, length), axis);
-  const Parts convolution = exchanged(mixed_radix(exchanged(product), factors));
+  const Parts convolution = exchanged(mixed_radix(exchanged(product), axis, factors));
   return times_table(each(convolution, [&](Value x) { return slice_axis(x, axis, 0, n); }), weights, axis);
 }
 
-Parts forward_transform(const Parts& z) {
-  const std::optional<Shape> factors = factorise(z.re.shape().back());
-  return factors ? mixed_radix(z, *factors) : bluestein(z);
+Parts forward_transform(const Parts& z, int axis) {
+  const std::optional<Shape> factors = factorise(z.re.shape()[axis]);
+  return factors ? mixed_radix(z, axis, *factors) : bluestein(z, axis);
 }
 
 struct Fft final : Composite {
+  int axis;
   Direction direction;
 
-  explicit Fft(Direction direction) : direction(direction) {}
+  Fft(int axis, Direction direction) : axis(axis), direction(direction) {}
   std::string_view name() const override { return "fft"; }
-  std::string attributes() const override { return direction == Direction::forward ? "forward" : "backward"; }
+  std::string attributes() const override {
+    return fmt::format("axis={} {}", axis, direction == Direction::forward ? "forward" : "backward");
+  }
 
   Types infer(std::span<const Type> operands) const override {
     require_count(*this, operands, 1);
     const Type& z = operands[0];
-    if (!is_complex(z.dtype) || z.rank() == 0 || z.shape.back() == 0) {
-      fail("fft: takes complex numbers along a last axis that is not empty, not {}", to_string(z));
-    }
+    require_axes(*this, {axis}, z);
+    if (!is_complex(z.dtype)) fail("fft: takes complex numbers, not {}", to_string(z));
+    if (z.shape[axis] == 0) fail("fft: axis {} of {} is empty", axis, to_string(z));
     return {z};
   }
 
   Values expand(std::span<const Value> operands) const override {
     if (operands[0].type().size() == 0) return {operands[0]};
     const Parts z = parts_of(operands[0]);
-    return {make_complex(direction == Direction::forward ? forward_transform(z)
-                                                         : exchanged(forward_transform(exchanged(z))))};
+    if (direction == Direction::forward) return {make_complex(forward_transform(z, axis))};
+    return {make_complex(exchanged(forward_transform(exchanged(z), axis)))};
   }
 
   Tangents jvp(Primals& /*p*/, std::span<const Tangent> tangents) const override {
-    return {Tangent(fft(tangents[0].value(), direction))};
+    return {Tangent(fft(tangents[0].value(), axis, direction))};
   }
 
   void transpose(Transposition& t) const override {
-    t.add(0, fft(t.cotangent(), direction == Direction::forward ? Direction::backward : Direction::forward));
+    t.add(0, fft(t.cotangent(), axis, direction == Direction::forward ? Direction::backward : Direction::forward));
   }
 
   Batches batch(std::span<const Batch> operands, int64_t /*size*/) const override {
-    return {{fft(operands[0].value, direction), true}};
+    return {{fft(operands[0].value, axis + 1, direction), true}};
   }
 };
 
 }  // namespace
 }  // namespace fourier
 
-Value fft(Value z, Direction direction) { return emit<fourier::Fft>(std::array{z}, direction); }
+Value fft(Value z, int axis, Direction direction) { return emit<fourier::Fft>(std::array{z}, axis, direction); }
 
 }  // namespace cotan::ir

@@ -1,4 +1,4 @@
-// The discrete Fourier transform along the last axis, which must not be empty. Nothing here divides by the length.
+// The discrete Fourier transform along one axis, which must not be empty. Nothing here divides by the length.
 #pragma once
 
 #include "graph/builder.h"
@@ -9,7 +9,10 @@ namespace cotan::ir {
 enum class Direction : std::uint8_t { forward, backward };
 
 /// Of a complex value. The other direction is its transpose.
-Value fft(Value z, Direction direction);
+Value fft(Value z, int axis, Direction direction);
+
+// These two act along the last axis.
+
 /// Terms 0 to n / 2 of the forward transform of floats.
 Value real_fft(Value x);
 /// The `n` floats that are the backward transform of the Hermitian sequence that starts with these n / 2 + 1 terms.

@@ -152,6 +152,13 @@ TEST(Complex, DerivativesOfImplicitAndCustomFunctionsMatchFiniteDifferences) {
   EXPECT_THAT(error_of([&] { check_grad(unconjugated, C(1, 1)); }), HasSubstr("finite differences give"));
 }
 
+TEST(Complex, NewtonsMethodFindsComplexRoots) {
+  const auto root = [](const Array& c) { return find_root([&](const Array& z) { return z * z - c; }, C(1, 1)); };
+  const auto [value, slope] = jvp(root, C(3, 4), 1.0);
+  EXPECT_TRUE(close(value, array(C(2, 1))));
+  EXPECT_TRUE(close(slope, array(C(0.2, -0.1))));
+}
+
 TEST(Complex, AJacobianNeedsOneRealSide) {
   const auto wave = [](const Array& t) { return exp(t * C(0, 2)); };
   EXPECT_EQ(jacfwd(wave)(0.0).item<C>(), C(0, 2));

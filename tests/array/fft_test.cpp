@@ -80,6 +80,23 @@ TEST(Fft, GivesARowTheSameBitsAloneAsInABatchAlongAnyAxis) {
   }
 }
 
+TEST(Fft, CompilesToTheSameBitsAlongEitherAxisOfAMatrix) {
+  const auto both = [](const Array& z) { return ifft2(z); };
+  for (const Shape& shape : {Shape{256, 128}, Shape{19, 240}}) {
+    const Array z = noise(shape);
+    EXPECT_TRUE(identical(jit(both, {.threads = 2})(z), transpose(ifft(transpose(ifft(z))))));
+  }
+}
+
+TEST(Fft, CompilesToCodeThatGrowsOnlyWithTheNumberOfSteps) {
+  const auto code_size = [](std::int64_t n) {
+    return compile(trace([](const Array& z) { return fft(z); }, zeros({32, n}, c128)), {.threads = 1}).llvm().size();
+  };
+  // At 256 the axes of the middle step are short enough to unroll, which would take many times the code.
+  EXPECT_LT(code_size(256), code_size(32768));
+  EXPECT_LT(code_size(32768), 4 * code_size(512));
+}
+
 TEST(Fft, FollowsNumPyInLengthsAndNormalisation) {
   const Array x = array({1, 2, 3, 4});
   const Array spectrum = array({C(10), C(-2, 2), C(-2), C(-2, -2)});

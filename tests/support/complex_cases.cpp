@@ -54,8 +54,8 @@ std::vector<OpCase> complex_cases(DType real) {
          return branch(x[0] & 1, {x[1]},
                        {[](In s) { return Values{s[0] * s[0]}; }, [](In s) { return Values{-s[0]}; }});
        }},
-      {"fft", {{z.dtype, {2, 12}}}, [](In x) { return Values{fft(x[0], Direction::forward)}; }},
-      {"fft_backward", {{z.dtype, {5}}}, [](In x) { return Values{fft(x[0], Direction::backward)}; }},
+      {"fft", {{z.dtype, {2, 12}}}, [](In x) { return Values{fft(x[0], 1, Direction::forward)}; }},
+      {"fft_backward", {{z.dtype, {5, 2}}}, [](In x) { return Values{fft(x[0], 0, Direction::backward)}; }},
       {"real_fft", {v, {real, {6}}}, [](In x) { return Values{real_fft(x[0]), real_fft(x[1])}; }},
       {"hermitian_fft", {z}, [](In x) { return Values{hermitian_fft(x[0], 4), hermitian_fft(x[0], 5)}; }},
   };

@@ -26,8 +26,10 @@ Value RandomScope::draw_complex() {
   }
   // Each step of a longer transform is a kernel to compile.
   constexpr int64_t kLongestTransform = 40;
-  if (z.rank() > 0 && z.shape().back() > 0 && z.shape().back() <= kLongestTransform && one_in(3)) {
-    return fft(z, one_in(2) ? Direction::forward : Direction::backward);
+  if (z.rank() > 0 && one_in(3)) {
+    const int axis = any_axis(z);
+    if (z.shape()[axis] == 0 || z.shape()[axis] > kLongestTransform) return conjugate(z);
+    return fft(z, axis, one_in(2) ? Direction::forward : Direction::backward);
   }
   if (!style_.options.math || one_in(2)) return one_in(2) ? real_part(z) : imag_part(z);
   if (one_in(14)) return complex_pow(z, value_of(z.type()));
