@@ -3,30 +3,15 @@
 #include <ranges>
 
 #include "graph/walk.h"
-#include "ops/dynamic_slice.h"
-#include "ops/elementwise.h"
-#include "ops/gather.h"
 #include "ops/source.h"
 #include "ops/view.h"
+#include "transform/residuals.h"
 
 namespace cotan::ir {
 namespace {
 
-template <class... Ops>
-bool is_one_of(const Op& op) {
-  return (... || (op.as<Ops>() != nullptr));
-}
-
 /// Whether the op's result takes more room than what it is made from, and no work.
-bool expands(const Op& op) { return is_one_of<Source, Broadcast>(op); }
-
-/// Whether running the op again costs about what storing and loading its result would.
-bool is_cheap(const Op& op) {
-  if (const auto* elementwise = op.as<Elementwise>()) {
-    return !contains(std::array{Opcode::divide, Opcode::remainder, Opcode::sqrt}, elementwise->opcode);
-  }
-  return expands(op) || is_one_of<Reshape, Transpose, Slice, Gather, DynamicSlice>(op);
-}
+bool expands(const Op& op) { return op.as<Source>() != nullptr || op.as<Broadcast>() != nullptr; }
 
 void mark(Mask& mask, const std::vector<ValueId>& ids) {
   for (const ValueId id : ids) mask[id] = true;
@@ -69,17 +54,6 @@ Share unknown_share(const Graph& graph, const std::vector<ValueId>& outputs, con
     if (needed[id] && !computed[id]) share.residuals.push_back(id);
   }
   return share;
-}
-
-/// Marks as `computed` what cheap ops make of the `available` values alone.
-void mark_recomputable(Mask& computed, const Graph& graph, const std::vector<ValueId>& available) {
-  Mask at_hand(graph.types.size());
-  mark(at_hand, available);
-  for (const Node& node : graph.nodes) {
-    if (!all_marked(at_hand, node.operands) || !is_cheap(*node.op)) continue;
-    mark(at_hand, node.results);
-    mark(computed, node.results);
-  }
 }
 
 }  // namespace
@@ -135,7 +109,8 @@ Split split(const Graph& graph, const Mask& unknown_inputs, const Mask& unknown_
   if (free_inputs) {
     const Mask known_and_free = filtered(*free_inputs, unknown_inputs, false);
     const std::vector<ValueId> free = filtered(filtered(graph.inputs, unknown_inputs, false), known_and_free);
-    mark_recomputable(computed, graph, joined(free, share.residuals));
+    const Mask again = choose_recomputed(graph, share.residuals, free);
+    for (std::size_t id = 0; id < again.size(); ++id) computed[id] = computed[id] || again[id];
     share = unknown_share(graph, unknown_results, computed);
   }
 

@@ -27,7 +27,7 @@ Graph known_part(const Graph& graph, const Mask& unknown_inputs, const Mask& unk
 /// is never a residual: the unknown side repeats it. An effect on known values stays on the known side.
 ///
 /// Where residuals are costly, `free_inputs` marks the known inputs that are not. The unknown side then also repeats
-/// the cheap ops that need only those inputs and other residuals.
+/// whatever is cheaper to compute than to store.
 Split split(const Graph& graph, const Mask& unknown_inputs, const Mask& unknown_outputs,
             const std::optional<Mask>& free_inputs = std::nullopt);
 
