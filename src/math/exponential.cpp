@@ -40,15 +40,27 @@ Reduced reduce_argument(Value x) {
           .factor2 = bitcast((fields - half) << format.fraction_bits, x.dtype())};
 }
 
+/// The same for x <= 0, where 2^n cannot overflow, so that the second factor can be a constant.
+Reduced reduce_negative_argument(Value x) {
+  constexpr int kBelowSubnormals = 64;
+  const Format format = format_of(x);
+  const double rounder = format.rounder() + format.bias + kBelowSubnormals;
+  const Value rounded = fma(x, std::numbers::log2e, rounder);
+  const Value n = rounded - rounder;
+  return {.n = n,
+          .rest = fma(n, -format.constants->ln2[0], x),
+          .factor1 = bitcast(to_bits(rounded) << format.fraction_bits, x.dtype()),
+          .factor2 = full_like(x, std::ldexp(1, -kBelowSubnormals))};
+}
+
 /// Both functions at a clamped argument. A caller drops the one it does not want, and with it the ops.
 struct Exponentials {
   Value exp;
   Value expm1;  ///< Wrong once 2^n overflows, and +0 at -0.
 };
 
-Exponentials exponentials(Value x) {
-  const Constants& constants = *format_of(x).constants;
-  const Reduced reduced = reduce_argument(x);
+Exponentials exponentials(const Reduced& reduced) {
+  const Constants& constants = *format_of(reduced.n).constants;
   const Value r = fma(reduced.n, -constants.ln2[1], reduced.rest);
   const Value tail = polynomial(r, constants.exp);
   const Value exp_r = fma(fma(tail, r, 1), r, 1);
@@ -59,7 +71,7 @@ Exponentials exponentials(Value x) {
 
 struct Exp {
   static constexpr std::string_view name = "exp";
-  static Value define(Value x) { return exponentials(clamp(x)).exp; }
+  static Value define(Value x) { return exponentials(reduce_argument(clamp(x))).exp; }
   static Tangent jvp(const Primals& p, Tangent dx) { return dx * p.result(); }
 };
 
@@ -68,7 +80,7 @@ struct Expm1 {
 
   static Value define(Value x) {
     constexpr double kOneIsNegligible = 64;
-    const Exponentials both = exponentials(clamp(x));
+    const Exponentials both = exponentials(reduce_argument(clamp(x)));
     const Value result = select(less(kOneIsNegligible, x), both.exp, both.expm1);
     return select(equal(x, 0), x, result);
   }
@@ -79,9 +91,9 @@ struct Expm1 {
 
 }  // namespace
 
-Value exp_of_negative(Value x) { return exponentials(at_least(x, -limit_of(x))).exp; }
+Value exp_of_negative(Value x) { return exponentials(reduce_negative_argument(at_least(x, -limit_of(x)))).exp; }
 
-Value expm1_of_negative(Value x) { return exponentials(at_least(x, -limit_of(x))).expm1; }
+Value expm1_of_negative(Value x) { return exponentials(reduce_negative_argument(at_least(x, -limit_of(x)))).expm1; }
 
 Value exp_of_wide(const Wide& x) {
   const Constants& constants = *format_of(x.high).constants;

@@ -9,14 +9,16 @@ namespace cotan::ir {
 namespace math {
 namespace {
 
-/// sigmoid'(x). As y (1 - y) it would lose every digit in the tail; this way it also shares its exp with the function.
+/// sigmoid'(x). As y (1 - y) it would lose every digit in the tail; this way it also shares its exp and its division
+/// with the function.
 struct SigmoidSlope {
   static constexpr std::string_view name = "sigmoid_slope";
 
   static Value define(Value x) {
     const Value decay = exp_of_negative(-abs(x));
-    const Value sum = decay + 1;
-    return decay / (sum * sum);
+    const Value upper = 1 / (decay + 1);
+    const Value lower = decay * upper;
+    return lower * upper;
   }
 
   static Tangent jvp(const Primals& p, Tangent dx) { return dx * (p.result() * tanh(p[0] * -0.5)); }
@@ -27,8 +29,9 @@ struct Sigmoid {
 
   static Value define(Value x) {
     const Value decay = exp_of_negative(-abs(x));
-    const Value numerator = select(less(x, 0), decay, 1);
-    return numerator / (decay + 1);
+    const Value upper = 1 / (decay + 1);
+    const Value lower = decay * upper;
+    return select(less(x, 0), lower, upper);
   }
 
   static Tangent jvp(const Primals& p, Tangent dx) { return dx * call<SigmoidSlope>(p[0]); }
@@ -45,15 +48,31 @@ struct Softplus {
   static Tangent jvp(const Primals& p, Tangent dx) { return dx * sigmoid(p[0]); }
 };
 
+/// tanh'(x) = 4 e / (1 + e)^2, where e = exp(-2 |x|). It too shares nearly all its work with the function.
+struct TanhSlope {
+  static constexpr std::string_view name = "tanh_slope";
+
+  static Value define(Value x) {
+    const Value exponent = -abs(x * 2);
+    const Value share = 1 / (expm1_of_negative(exponent) + 2);
+    const Value twice = share + share;
+    const Value decay = exp_of_negative(exponent);
+    return decay * (twice * twice);
+  }
+
+  static Tangent jvp(const Primals& p, Tangent dx) { return dx * (p.result() * (tanh(p[0]) * -2)); }
+};
+
 struct Tanh {
   static constexpr std::string_view name = "tanh";
 
   static Value define(Value x) {
     const Value drop = expm1_of_negative(-abs(x * 2));
-    return flip_sign(abs(drop / (drop + 2)), to_bits(x));
+    const Value share = 1 / (drop + 2);
+    return flip_sign(abs(drop) * share, to_bits(x));
   }
 
-  static Tangent jvp(const Primals& p, Tangent dx) { return dx * (call<SigmoidSlope>(p[0] * 2) * 4); }
+  static Tangent jvp(const Primals& p, Tangent dx) { return dx * call<TanhSlope>(p[0]); }
 };
 
 struct Erf {

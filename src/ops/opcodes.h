@@ -112,7 +112,9 @@ struct Divide : Arity<2> {
     return static_cast<T>(a / b);
   }
   // Written through the quotient, because b * b overflows long before a / b does.
-  static Tangent jvp(const Primals& p, Tangent da, Tangent db) { return (da - p.result() * db) / p[1]; }
+  static Tangent jvp(const Primals& p, Tangent da, Tangent db) {
+    return da.is_zero() ? db * -(p.result() / p[1]) : (da - p.result() * db) / p[1];
+  }
   static void transpose(Transposition& t) { t.add(0, cotangent_over(t, t.known(1))); }
 };
 
@@ -188,7 +190,8 @@ struct Sqrt : Nonlinear<1> {
   static T evaluate(T x) {
     return std::sqrt(x);
   }
-  static Tangent jvp(const Primals& p, Tangent dx) { return dx / (p.result() + p.result()); }
+  // A root's reciprocal is always in range, and programs often have it already.
+  static Tangent jvp(const Primals& p, Tangent dx) { return dx * (1 / p.result() * 0.5); }
 };
 
 struct Floor : Flat<1> {
