@@ -14,7 +14,13 @@ namespace cotan::cpu {
 namespace {
 
 /// The planner has done the rest: all that remains is to turn small buffers into registers and to tidy the branches.
-constexpr const char* kPasses = "function(sroa,early-cse,simplifycfg)";
+/// Pairing scalar instructions helps a loop of divisions, but can double the time that a large program takes to
+/// compile.
+const char* passes_for(const std::string& llvm_ir) {
+  constexpr std::size_t kSmallProgram = 200'000;
+  return llvm_ir.size() <= kSmallProgram ? "function(sroa,early-cse,simplifycfg,slp-vectorizer)"
+                                         : "function(sroa,early-cse,simplifycfg)";
+}
 
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
@@ -57,7 +63,7 @@ Owned<LLVMOpaqueMemoryBuffer> generate(const std::string& llvm_ir, const Machine
   check(LLVMVerifyModule(parsed, LLVMReturnStatusAction, &message), message);
 
   const Owned<LLVMOpaquePassBuilderOptions> options(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-  check(LLVMRunPasses(parsed, kPasses, target_machine.get(), options.get()));
+  check(LLVMRunPasses(parsed, passes_for(llvm_ir), target_machine.get(), options.get()));
   LLVMMemoryBufferRef code = nullptr;
   check(LLVMTargetMachineEmitToMemoryBuffer(target_machine.get(), parsed, type, &message, &code), message);
   return {code, LLVMDisposeMemoryBuffer};

@@ -89,6 +89,7 @@ std::string write_address(Writer& w, DType dtype, const std::string& base, const
 }
 
 Register write_load(Writer& w, DType dtype, int width, const std::string& address) {
+  w.count_access();
   const std::string instruction = fmt::format("load {}, ptr {}, align 1", type_name(in_memory(dtype), width), address);
   return from_memory(w, w.value(in_memory(dtype), width, instruction), dtype);
 }
@@ -101,6 +102,7 @@ Register write_masked_load(Writer& w, DType dtype, const std::string& address, c
 }
 
 void write_store(Writer& w, const Register& value, const std::string& address) {
+  w.count_access();
   w.line(fmt::format("store {}, ptr {}, align 1", to_memory(w, value).typed(), address));
 }
 

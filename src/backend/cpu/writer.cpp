@@ -46,7 +46,16 @@ Register ramp(DType dtype, int width, int64_t step) {
 
 std::string Writer::new_name() { return fmt::format("%v{}", names_++); }
 void Writer::line(const std::string& instruction) { levels[level].append("  ").append(instruction).append("\n"); }
-void Writer::label(const std::string& name) { levels[level].append(name, 1).append(":\n"); }
+void Writer::label(const std::string& name) {
+  levels[level].append(name, 1).append(":\n");
+  accesses_ = 0;
+}
+
+/// LLVM's schedulers compare each access with every other in its block. This fence stops them, and is no instruction.
+void Writer::count_access() {
+  constexpr int kAccessesBetweenFences = 64;
+  if (++accesses_ % kAccessesBetweenFences == 0) line(R"(fence syncscope("singlethread") seq_cst)");
+}
 
 std::string Writer::pointer(const std::string& instruction) {
   std::string name = new_name();

@@ -46,6 +46,8 @@ class Writer {
   std::string new_name();
   void line(const std::string& instruction);
   void label(const std::string& name);
+  /// Call it before each load or store.
+  void count_access();
   std::string pointer(const std::string& instruction);
   Register value(DType dtype, int width, const std::string& instruction);
 
@@ -70,6 +72,7 @@ class Writer {
  private:
   std::set<std::string>& declarations_;
   int names_ = 0;
+  int accesses_ = 0;  ///< Since the last label.
 };
 
 }  // namespace cotan::cpu
