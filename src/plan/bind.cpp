@@ -38,7 +38,6 @@ std::pair<int64_t, int64_t> interior_of(const Statement& statement, Expr axis) {
 
 /// A padded operand needs its guards only near the ends of an axis, so the interior gets loops of its own.
 Block bind_with_borders(const Planner& planner, const Statement& statement, Tiles tiles) {
-  constexpr int64_t kWorthBorders = 64;
   std::vector<Tiles> borders;
   for (const Expr axis : statement.form == Form::map ? statement.axes : Exprs()) {
     if (tiles.contains(axis) || extent_of(axis) < kWorthBorders) continue;

@@ -15,7 +15,6 @@ namespace {
 constexpr int64_t kPackedDepth = 2 * ir::kSumBlock;
 /// A contiguous factor is worth packing when each of its elements meets this many of the other's.
 constexpr int64_t kPackingReuse = 24;
-constexpr int64_t kCacheLine = 64;
 
 /// How the kept axes fall into roles, given the lanes.
 struct Roles {

@@ -1,5 +1,6 @@
 // The loops for maps and scatters.
 #include <algorithm>
+#include <array>
 
 #include "ops/order.h"
 #include "plan/nest.h"
@@ -7,8 +8,7 @@
 namespace cotan::plan {
 namespace {
 
-constexpr int64_t kCacheLine = 64;
-/// Bodies up to this size take two vectors at a time, for the sake of loop overhead and of latency.
+/// Bodies up to this size take at least two vectors at a time, for the sake of loop overhead.
 constexpr int64_t kSmallBody = 96;
 
 Exprs strided_accesses(const Nest& nest) {
@@ -34,6 +34,39 @@ Expr transposing_axis(const Nest& nest, const Exprs& strided) {
     if (std::ranges::any_of(strided, [&](Expr access) { return stride_along(access, axis) == 1; })) return axis;
   }
   return {};
+}
+
+/// The cycles from a point's loads to its stores, roughly, on a processor that could run everything else meanwhile.
+int64_t latency_of(const Nest& nest) {
+  std::unordered_map<Expr, int64_t> ready;
+  int64_t longest = 0;
+  for (const Expr e : nodes_of(nest.operands())) {
+    if (e->kind != Kind::apply && e->kind != Kind::rarely) continue;
+    int64_t start = 0;
+    for (const Expr operand : e->operands) start = std::max(start, ready[operand]);
+    const bool is_slow = e->opcode == Opcode::divide || e->opcode == Opcode::sqrt;
+    const bool rounds = is_float(e->dtype) &&
+                        contains(std::array{Opcode::add, Opcode::subtract, Opcode::multiply, Opcode::fma}, e->opcode);
+    longest = std::max(longest, ready[e] = start + (is_slow ? 14 : rounds ? 4 : 1));
+  }
+  return longest;
+}
+
+/// How many vectors go through the body side by side. A processor looks ahead by some dozens of instructions only, so
+/// in a longer chain of dependent ones it would find nothing else to do.
+int64_t vectors_at_once(const Planner& planner, const Nest& nest) {
+  constexpr int64_t kInstructionsPerCycle = 3;
+  constexpr int64_t kLongChain = 48;
+  constexpr int64_t kLargestBody = 1200;
+  const int64_t size = cost_of(nest.operands()).total();
+  const int64_t latency = latency_of(nest);
+  int64_t vectors = size <= kSmallBody ? 2 : 1;
+  while (latency >= kLongChain && vectors < 4 && vectors * size < kInstructionsPerCycle * latency &&
+         2 * vectors * size <= kLargestBody) {
+    vectors *= 2;
+  }
+  planner.choose(Choice::interleave_vectors, vectors > 2);
+  return vectors;
 }
 
 /// Largest stride of the target first.
@@ -96,7 +129,7 @@ Block bind_map(const Planner& planner, const Nest& nest) {
   // The loops are: the outer axes, tiles of the second axis if that is unrolled, the lanes, the second if it is not.
   const Expr second = reusing ? reusing : transposing;
   const int64_t unrolled = transposing ? std::min(vector, kCacheLine / size_of(strided[0]->dtype)) : 1;
-  const int64_t width = vector * (is_small && strided.empty() ? 2 : 1);
+  const int64_t width = vector * (strided.empty() ? vectors_at_once(planner, nest) : 1);
   Exprs axes = in_memory_order(nest, without(nest.axes, {nest.lanes, second}));
   const Shape outer = extents_of(axes);
   axes.push_back(nest.lanes);

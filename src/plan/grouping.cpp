@@ -40,7 +40,7 @@ Vertices find_dependences(const Module& module, std::span<const Item> items, int
         if (!other->conflicts_with(touch)) return;
         const bool fuses = vertices[from].is_member && vertices[to].is_member && fusible(*other, touch);
         const int gap = vertices[from].is_member && !fuses ? 1 : 0;
-        const int64_t bytes = fuses ? module.buffers[touch.buffer].bytes() : 0;
+        const int64_t bytes = fuses && other->writes ? module.buffers[touch.buffer].bytes() : 0;
         vertices[to].before.push_back({from, gap, bytes});
         vertices[from].after.push_back({to, gap, bytes});
       };
@@ -76,6 +76,18 @@ void assign_levels(Vertices& vertices) {
   }
 }
 
+/// A statement in a scan writes only one step's part of a stack.
+int64_t bytes_written(const Module& module, const Item& item) {
+  const Statement& statement = item.unit.statement;
+  const int64_t points = element_count(extents_of(statement.all_axes())) * std::ssize(statement.writes);
+  int64_t bytes = 0;
+  for (const Touch& touch : item.footprint) {
+    const Buffer& buffer = module.buffers[touch.buffer];
+    if (touch.writes) bytes += points == 0 ? buffer.bytes() : std::min(buffer.bytes(), points * size_of(buffer.dtype));
+  }
+  return bytes;
+}
+
 /// For each vertex, the last member of its group: those of its level that it passes values to or from, or that read a
 /// buffer with it that is large beside what they write. Joining others would only make their results live longer.
 std::vector<int> connect_members(const Module& module, std::span<const Item> items, const Vertices& vertices) {
@@ -91,8 +103,7 @@ std::vector<int> connect_members(const Module& module, std::span<const Item> ite
       if (vertices[edge.other].is_member && vertices[edge.other].level == vertices[v].level)
         leader[find(edge.other)] = v;
     }
-    int64_t written = 0;
-    for (const Touch& touch : items[v].footprint) written += touch.writes ? module.buffers[touch.buffer].bytes() : 0;
+    const int64_t written = bytes_written(module, items[v]);
     for (const Touch& touch : items[v].footprint) {
       if (!touch.reads || 4 * module.buffers[touch.buffer].bytes() < written) continue;
       leader[find(reader_at_level.emplace(std::pair(touch.buffer, vertices[v].level), v).first->second)] = v;

@@ -16,6 +16,9 @@ ir::Graph simplify(const ir::Graph& graph);
 /// Turns the graph into statements. Views become index maps, and a value that is cheap or used once is not stored.
 Tree lower(const Planner& planner, const ir::Graph& graph, std::span<const Strides> input_strides);
 
+/// Computes a cheap value again wherever it is read with a shift, so that the stages of a stencil can merge.
+void inline_shifted_values(const Planner& planner, Tree& tree);
+
 /// Builds a loop's next carry in the carry's own buffer wherever the old value is no longer needed.
 void update_carries_in_place(const Planner& planner, Tree& tree);
 
@@ -34,6 +37,9 @@ void fuse_tiles(const Planner& planner, Tree& tree);
 
 /// Lets a map write its result over a large operand that nothing reads afterwards.
 void reuse_buffers(const Planner& planner, Tree& tree);
+
+/// Gives two halves, used in turn, to each large carry of a scan that would still be copied at every step.
+void alternate_carries(const Planner& planner, Tree& tree);
 
 /// Spells each statement out as loops, choosing its vector lanes and the layouts of the buffers that it writes.
 std::vector<Kernel> bind_loops(const Planner& planner, const Tree& tree);

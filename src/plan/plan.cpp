@@ -13,12 +13,15 @@ Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, c
   ir::Graph simple = simplify(ir::keep_tapes(graph));
   if (has_complex(simple)) simple = simplify(split_complex(simple));
   plan.tree = lower(planner, simple, split_strides(graph, input_strides));
+  inline_shifted_values(planner, plan.tree);
+  remove_dead_writes(planner, plan.tree);
   update_carries_in_place(planner, plan.tree);
   remove_dead_writes(planner, plan.tree);
   unify_axes(planner, plan.tree);
   merge_statements(planner, plan.tree);
   remove_dead_writes(planner, plan.tree);
   fuse_tiles(planner, plan.tree);
+  alternate_carries(planner, plan.tree);
   reuse_buffers(planner, plan.tree);
   remove_dead_writes(planner, plan.tree);
   plan.kernels = bind_loops(planner, plan.tree);

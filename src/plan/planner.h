@@ -24,7 +24,9 @@ enum class Choice : std::uint8_t {
   unroll_contraction,
   chunks_side_by_side,
   finish_sum_after_scan,
+  inline_shifted_value,
   carry_in_place,
+  alternate_carry,
   unify_axes,
   keep_short_axis_rolled,
   merge_statements,
@@ -44,6 +46,7 @@ enum class Choice : std::uint8_t {
   reduce_row_by_row,
   hoist_strided_loads,
   transpose_in_registers,
+  interleave_vectors,
   stream_output,
   block_contraction_columns,
   block_contraction_depth,
@@ -78,6 +81,9 @@ struct Planner {
 constexpr int64_t kShortAxis = 16;
 /// The most elements that one value spreads over registers by unrolling.
 constexpr int64_t kUnrolledElements = 64;
+/// Along an axis this long, the ends, where a padded operand needs its guards, get loops of their own.
+constexpr int64_t kWorthBorders = 64;
+constexpr int64_t kCacheLine = 64;
 
 inline int64_t ceil_divide(int64_t a, int64_t b) { return (a + b - 1) / b; }
 inline int64_t round_up(int64_t a, int64_t multiple) { return ceil_divide(a, multiple) * multiple; }
