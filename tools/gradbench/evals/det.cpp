@@ -4,8 +4,10 @@
 namespace gradbench {
 namespace {
 
-/// A larger matrix takes its minors one at a time, so that memory does not grow as n! does.
-constexpr std::int64_t kLargestAtOnce = 7;
+/// A larger matrix takes its minors one at a time.
+constexpr std::int64_t kLargestAtOnce = 5;
+/// A larger one also keeps nothing of them for the gradient, so that memory does not grow as n! does.
+constexpr std::int64_t kLargestTaped = 10;
 
 ct::Array determinant(const ct::Array& a) {
   const std::int64_t n = a.shape(0);
@@ -16,7 +18,7 @@ ct::Array determinant(const ct::Array& a) {
     return determinant(ct::where(kept, below[{ct::slice(), ct::slice(0, -1)}], below[{ct::slice(), ct::slice(1, n)}]));
   };
   const auto in_turn = [&](std::nullopt_t carry, const ct::Array& column) {
-    return std::pair(carry, ct::checkpoint(minor)(column));
+    return std::pair(carry, n <= kLargestTaped ? minor(column) : ct::checkpoint(minor)(column));
   };
   const ct::Array columns = ct::arange(n);
   const ct::Array minors = n <= kLargestAtOnce ? ct::vmap(minor)(columns) : ct::scan(in_turn, ct::none, columns).second;

@@ -16,15 +16,14 @@ COTAN_TREE(Network, layers, ends)
 ct::Array run_layer(const ct::Array& layer, const ct::Array& initial, const ct::Array& inputs) {
   const auto gate = [&](int which, const ct::Array& x) { return x * layer[{0, which}] + layer[{1, which}]; };
   using Pair = std::pair<ct::Array, ct::Array>;
-  const auto step = [&](const Pair& state, const Pair& gates) {
+  const auto step = [&](const Pair& state, const ct::Array& input) {
     const auto& [hidden, cell] = state;
-    const auto& [forget, output] = gates;
-    const ct::Array next_cell = cell * forget + ct::sigmoid(gate(1, hidden)) * ct::tanh(gate(3, hidden));
-    const ct::Array next_hidden = output * ct::tanh(next_cell);
+    const ct::Array change = ct::sigmoid(gate(1, hidden)) * ct::tanh(gate(3, hidden));
+    const ct::Array next_cell = cell * ct::sigmoid(gate(0, input)) + change;
+    const ct::Array next_hidden = ct::sigmoid(gate(2, input)) * ct::tanh(next_cell);
     return std::pair(Pair(next_hidden, next_cell), next_hidden);
   };
-  const Pair gates(ct::sigmoid(gate(0, inputs)), ct::sigmoid(gate(2, inputs)));
-  return ct::scan(step, Pair(initial[0], initial[1]), gates).second;
+  return ct::scan(step, Pair(initial[0], initial[1]), inputs).second;
 }
 
 ct::Array loss(const Network& network, const ct::Array& states, const ct::Array& sequence) {

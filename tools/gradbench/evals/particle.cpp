@@ -11,11 +11,13 @@ struct Particle {
 };
 COTAN_TREE(Particle, position, velocity)
 
+ct::Array distance(const ct::Array& a, const ct::Array& b) { return ct::sqrt(ct::sum(ct::square(a - b))); }
+
 /// The square of where the path crosses the axis, by Euler's method. `w` lowers the first charge.
 ct::Array miss(Mode mode, const ct::Array& w) {
   const ct::Array movable = ct::stack({10, 10 - w});
   const auto potential = [&](const ct::Array& x) {
-    return 1 / ct::norm(x - movable) + 1 / ct::norm(x - ct::array({10., 0.}));
+    return 1 / distance(x, movable) + 1 / distance(x, ct::array({10., 0.}));
   };
   const auto stays_above = [](const Particle& p) { return p.position[1] + kTimeStep * p.velocity[1] > 0; };
   const auto advance = [&](const Particle& p) {
