@@ -15,8 +15,8 @@ Block bind_statement(const Planner& planner, const Statement& statement, const T
   return nest.summed ? bind_reduction(planner, nest) : bind_map(planner, nest);
 }
 
-/// The longest stretch of `axis`, as [first, last), along which no comparison of its index with a constant changes.
-std::pair<int64_t, int64_t> interior_of(const Statement& statement, Expr axis) {
+/// The stretches of `axis` along which no comparison of its index with a constant changes, in order.
+std::vector<Tile> stretches_of(const Statement& statement, Expr axis) {
   std::vector<int64_t> cuts{0, extent_of(axis)};
   for (const Expr e : nodes_of(statement.operands())) {
     const bool orders = e->kind == Kind::apply && (e->opcode == Opcode::less || e->opcode == Opcode::less_equal);
@@ -29,25 +29,42 @@ std::pair<int64_t, int64_t> interior_of(const Statement& statement, Expr axis) {
     cuts.push_back(std::clamp<int64_t>(sign > 0 ? bound : 1 - bound, 0, extent_of(axis)));
   }
   std::ranges::sort(cuts);
-  std::pair<int64_t, int64_t> longest;
+  std::vector<Tile> stretches;
   for (std::size_t i = 1; i < cuts.size(); ++i) {
-    if (cuts[i] - cuts[i - 1] > longest.second - longest.first) longest = {cuts[i - 1], cuts[i]};
+    if (cuts[i] > cuts[i - 1]) stretches.push_back({axis->module->index(cuts[i - 1]), cuts[i] - cuts[i - 1]});
   }
-  return longest;
+  return stretches;
 }
 
-/// A padded operand needs its guards only near the ends of an axis, so the interior gets loops of its own.
+/// The longest of `stretches` first, then the rest, with short neighbours joined: their guards cost less than more
+/// code.
+std::vector<Tile> with_borders_joined(std::vector<Tile> stretches) {
+  const auto longest = std::ranges::max_element(stretches, {}, &Tile::length);
+  std::vector<Tile> pieces{*longest};
+  bool is_open = false;
+  for (auto stretch = stretches.begin(); stretch != stretches.end(); ++stretch) {
+    const bool is_short = 2 * stretch->length < longest->length;
+    if (is_short && is_open) {
+      pieces.back().length += stretch->length;
+    } else if (stretch != longest) {
+      pieces.push_back(*stretch);
+    }
+    is_open = is_short;
+  }
+  return pieces;
+}
+
+/// A padded operand needs its guards only where a stretch ends, so the long stretches get loops of their own.
 Block bind_with_borders(const Planner& planner, const Statement& statement, Tiles tiles) {
+  constexpr int64_t kSmallestShare = 5;
   std::vector<Tiles> borders;
   for (const Expr axis : statement.form == Form::map ? statement.axes : Exprs()) {
     if (tiles.contains(axis) || extent_of(axis) < kWorthBorders) continue;
-    const auto [first, last] = interior_of(statement, axis);
-    if (!planner.choose(Choice::peel_borders, last - first < extent_of(axis) && 2 * (last - first) > extent_of(axis)))
-      continue;
-    for (const auto& [start, end] : {std::pair<int64_t, int64_t>{0, first}, {last, extent_of(axis)}}) {
-      if (start < end) borders.emplace_back(tiles)[axis] = {planner.module.index(start), end - start};
-    }
-    tiles[axis] = {planner.module.index(first), last - first};
+    const std::vector<Tile> pieces = with_borders_joined(stretches_of(statement, axis));
+    const bool is_worthwhile = pieces.size() > 1 && kSmallestShare * pieces[0].length >= extent_of(axis);
+    if (!planner.choose(Choice::peel_borders, is_worthwhile)) continue;
+    for (const Tile& piece : sublist(pieces, 1)) borders.emplace_back(tiles)[axis] = piece;
+    tiles[axis] = pieces[0];
   }
   // The interior is bound first, so that it chooses the layouts.
   Block block = bind_statement(planner, statement, tiles);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -38,14 +39,14 @@ class AxisClasses {
   std::unordered_map<Expr, Class> classes_;
 };
 
-/// The axes that walk the whole of one dimension of one buffer.
+/// The axes that walk the same stretch of one dimension of one buffer.
 struct Walkers {
   int64_t worth = 0;
   Exprs axes;
 };
 
 std::vector<Walkers> find_walkers(Module& module, Tree& tree, AxisClasses& classes) {
-  std::map<std::pair<BufferId, std::size_t>, Walkers> by_dimension;
+  std::map<std::tuple<BufferId, std::size_t, int64_t, int64_t, int64_t>, Walkers> by_stretch;
   int number = 0;
   for_statements(tree, [&](const Statement& statement) {
     for (const Expr axis : statement.all_axes()) classes.add(axis, number);
@@ -56,17 +57,20 @@ std::vector<Walkers> find_walkers(Module& module, Tree& tree, AxisClasses& class
       const Buffer& buffer = module.buffer_of(access);
       for (std::size_t d = 0; d < buffer.shape.size(); ++d) {
         const Expr index = access->operands[d];
-        if (!classes.has(index) || extent_of(index) != buffer.shape[d]) continue;
-        Walkers& walkers = by_dimension[{access->buffer(), d}];
-        // Fusing a producer with its consumer saves a write and a read; sharing an input saves a read at most.
-        walkers.worth = buffer.storage == Storage::input || buffer.storage == Storage::constant ? 0 : buffer.bytes();
-        walkers.axes.push_back(index);
+        const Expr axis = index->variables.size() == 1 ? index->variables[0] : Expr();
+        const int64_t step = axis ? coefficient_of(index, axis) : 0;
+        if (!classes.has(axis) || !is_constant(index - axis * step)) continue;
+        Walkers& walkers = by_stretch[{access->buffer(), d, offset_of(index), step, extent_of(axis)}];
+        // Fusing a producer with its consumer saves a write and a read; sharing an operand saves a read at most.
+        const bool is_given = buffer.storage == Storage::input || buffer.storage == Storage::constant;
+        walkers.worth = index != axis || extent_of(axis) != buffer.shape[d] ? -1 : is_given ? 0 : buffer.bytes();
+        walkers.axes.push_back(axis);
       }
     }
   });
   std::vector<Walkers> all;
-  all.reserve(by_dimension.size());
-  for (auto& [dimension, walkers] : by_dimension) all.push_back(std::move(walkers));
+  all.reserve(by_stretch.size());
+  for (auto& [stretch, walkers] : by_stretch) all.push_back(std::move(walkers));
   return all;
 }
 
