@@ -119,6 +119,27 @@ Model stencil(Extents n) {
           }};
 }
 
+/// Steps of a method whose stages each read their neighbours, along one axis or both.
+Model marching(Extents n) {
+  const Shape grid = n.a % 3 == 0   ? Shape{n.rows % 40 + 1, n.b + 64}
+                     : n.a % 3 == 1 ? Shape{70, 66}
+                                    : Shape{n.rows + 64};
+  return {{grid, grid}, [=](const Values& x) {
+            const GraphFunction step = [=](const Values& v) {
+              Value stage = v[1];
+              Value total = v[1];
+              for (int64_t i = 0; i <= n.b % 4; ++i) {
+                const int axis = static_cast<int>(i + 1) % stage.rank();
+                const Value slope = v[0] * shifted(stage, axis, 1) - (n.b % 5 < 2 ? shifted(stage, axis, -2) : stage);
+                stage = v[1] + slope * 0.25;
+                total = total + slope * 0.125;
+              }
+              return Values{total, sum(stage, 0)};
+            };
+            return scan(2 + n.a % 4, {x[0]}, {x[1]}, {}, step, n.b % 2 == 0);
+          }};
+}
+
 Model long_chain(Extents n) {
   return {{{n.rows, 7}}, [](const Values& x) {
             Value y = x[0];
@@ -129,12 +150,20 @@ Model long_chain(Extents n) {
 
 }  // namespace
 
+RandomProgram large_products() {
+  Random random(0);
+  const Model model = products({256, 17, 24});
+  const Tensors inputs =
+      mapped(model.inputs, [&](const Shape& shape) { return random_tensor(random, {f32, shape}, false); });
+  return {trace(types_of(inputs), model.function), inputs};
+}
+
 RandomProgram random_model(uint64_t seed) {
   constexpr std::array kModels = {softmaxes,      perceptron,    mixture,  nearest, recurrence,
-                                  recurrent_cell, small_vectors, products, stencil};
+                                  recurrent_cell, small_vectors, products, stencil, marching};
   constexpr std::array<int64_t, 6> kRows = {17, 129, 256, 300, 1000, 2177};
   constexpr std::array<int64_t, 11> kExtents = {2, 3, 8, 10, 16, 17, 24, 33, 64, 129, 160};
-  constexpr uint64_t kChainEvery = 50;
+  constexpr uint64_t kChainEvery = 49;
   Random random(seed);
   const Extents extents{one_of(random, kRows), one_of(random, kExtents), one_of(random, kExtents)};
   const Model model = seed % kChainEvery == 0 ? long_chain(extents) : kModels[seed % kModels.size()](extents);

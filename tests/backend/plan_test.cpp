@@ -89,6 +89,22 @@ TEST(Plan, UpdatesACarryInPlace) {
   EXPECT_LT(work_of(plan), 20 * kSize) << to_string(plan);
 }
 
+TEST(Plan, RunsEachStepOfAStagedStencilInOnePassAndTapesOnlyItsState) {
+  constexpr int64_t kSteps = 50;
+  const Type state{f64, {200'000}};
+  const Graph graph = trace({state, state}, [](const Values& x) {
+    return scan(kSteps, {x[0]}, {x[1]}, {}, [](const Values& v) {
+      const auto slope = [&](Value y) { return v[0] * shifted(y, 0, 1); };
+      return Values{v[1] + slope(v[1] + slope(v[1] + slope(v[1]) * 0.5) * 0.5)};
+    });
+  });
+  const plan::Plan plan = plan_for(gradient(graph, {true, true}));
+  const auto is_scan = [](const plan::Unit& unit) { return unit.role == plan::Role::scan; };
+  EXPECT_EQ(std::ranges::count_if(plan.tree, is_scan), 2);
+  for (const plan::Unit& unit : plan.tree) EXPECT_LE(unit.body.size(), 1) << to_string(plan);
+  EXPECT_LT(plan.workspace.bytes(), (kSteps + 6) * state.bytes());
+}
+
 TEST(Plan, AddsTheCotangentsOfManyRowsInPlace) {
   constexpr int64_t kRows = 200;
   constexpr int64_t kColumns = 64;

@@ -47,10 +47,11 @@ TEST(SameBits, HoldForRandomProgramsThatReachEveryChoiceOfThePlanner) {
     SCOPED_TRACE("program " + std::to_string(seed));
     ASSERT_NO_FATAL_FAILURE(checker.check(random_program(seed, {.max_elements = seed % 3 == 0 ? 40'000 : 2000}), 1));
   }
-  for (uint64_t seed = first_seed(); seed < first_seed() + 150; ++seed) {
+  for (uint64_t seed = first_seed(); seed < first_seed() + 160; ++seed) {
     SCOPED_TRACE("model " + std::to_string(seed));
     ASSERT_NO_FATAL_FAILURE(checker.check(random_model(seed), 1));
   }
+  ASSERT_NO_FATAL_FAILURE(checker.check(large_products(), static_cast<int>(machines().size())));
   for (std::size_t c = 0; c < checker.choices.size(); ++c) {
     EXPECT_TRUE(checker.choices[c][0]) << "Choice " << c << " was never declined";
     EXPECT_TRUE(checker.choices[c][1]) << "Choice " << c << " was never taken";

@@ -92,6 +92,22 @@ TEST(ScanGradient, HoistsInvariantWorkAndStacksNoInvariantOrCheapValue) {
   for (const Node* loop : find_nodes(backward, "scan")) EXPECT_THAT(find_nodes(*scan_of(loop).body, "sqrt"), IsEmpty());
 }
 
+TEST(ScanGradient, StacksWhatIsCostlyToComputeAgain) {
+  const auto stacks_for = [](const GraphFunction& step) {
+    const Graph graph = trace({{f64, {40}}, {f64, {40, 40}}}, [&](In x) { return scan(9, {x[1]}, {x[0]}, {}, step); });
+    return stacks(gradient(graph, {true, false}));
+  };
+  // The state gives back any number of cheap stages.
+  EXPECT_THAT(stacks_for([](In s) { return Values{s[1] * (s[1] + s[1] * (s[1] + 1)) * (s[1] - 2)}; }),
+              ElementsAre("f64[9,40]"));
+  // Here the state is not needed at all: a product is stored, and its square is not.
+  EXPECT_THAT(stacks_for([](In s) {
+                const Value y = contract(slice_axis(s[0], 0, 0, 30), s[1], {}, {}, {1}, {0});
+                return Values{concatenate(Values{y * y * y, slice_axis(y, 0, 0, 10)}, 0)};
+              }),
+              ElementsAre("f64[9,30]"));
+}
+
 TEST(ScanGradient, OfReadingOneElementAStepTouchesOneElementAStep) {
   constexpr int64_t kSize = 20000;
   const Graph graph = trace({{f64, {2, kSize / 2}}}, [](In x) {

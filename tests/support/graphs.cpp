@@ -80,4 +80,13 @@ Tensors loop_over_lanes(const Graph& graph, const Mask& batched, int64_t size, c
   return outputs;
 }
 
+ir::Value shifted(ir::Value x, int axis, int64_t by) {
+  const int64_t moved = std::min(std::abs(by), x.shape()[axis]);
+  const int64_t kept = x.shape()[axis] - moved;
+  Shape start(x.rank());
+  start[axis] = by > 0 ? moved : 0;
+  const ir::Value part = slice_axis(x, axis, by > 0 || kept == 0 ? 0 : moved, kept);
+  return pad(part, zeros(*x.builder, {x.dtype(), {}}), start, Shape(x.rank(), 1), x.shape());
+}
+
 }  // namespace cotan::test

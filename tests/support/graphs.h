@@ -15,6 +15,9 @@ ir::Values while_loop(const ir::Values& constants, const ir::Values& carries,
                       const std::function<ir::Value(const ir::Values&)>& condition, const GraphFunction& body);
 ir::Values branch(ir::Value index, const ir::Values& arguments, const std::vector<GraphFunction>& branches);
 
+/// `x` moved `by` places up `axis`, with zeros coming in.
+ir::Value shifted(ir::Value x, int axis, int64_t by);
+
 /// Traces `function` and interprets it.
 ir::Tensors run(const ir::Tensors& inputs, const GraphFunction& function);
 

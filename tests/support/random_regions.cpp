@@ -5,6 +5,7 @@
 #include "control/scan.h"
 #include "control/while.h"
 #include "ops/support.h"
+#include "support/graphs.h"
 #include "support/random_scope.h"
 
 namespace cotan::test {
@@ -31,6 +32,11 @@ Value RandomScope::first_of(const Values& results) {
 Value RandomScope::next_carry(Value carry) {
   if (one_in(12)) return carry;
   if (one_in(4)) return dynamic_access(carry, true);
+  if (carry.rank() > 0 && carry.dtype() != boolean && one_in(5)) {
+    const int axis = any_axis(carry);
+    const Value moved = shifted(carry, axis, between(-2, 2)) + value_of(carry.type());
+    return moved - shifted(moved, axis, between(-1, 1));
+  }
   const Value other = value_of(carry.type());
   if (carry.dtype() == boolean || one_in(4)) return other;
   return is_float(carry.dtype()) ? carry * 0.5 + other : carry + other;
@@ -46,7 +52,10 @@ Value RandomScope::draw_scan() {
     const DType dtype = any_dtype();
     return Type{dtype, one_in(2) ? sublist(first.shape(), 1) : any_shape(room, 2)};
   };
-  const Values initial = mapped(range(0, between(0, 3)), [&](int) { return value_of(any_type(body.cap_)); });
+  Values initial = mapped(range(0, between(0, 3)), [&](int) { return value_of(any_type(body.cap_)); });
+  // A pointer that creeps along the first carry, which is then written through windows that overlap between steps.
+  const bool has_pointer = !initial.empty() && initial[0].rank() > 0 && one_in(3);
+  if (has_pointer) initial.push_back(convert(index_of({}, 3), i64));
   Values xs = one_in(5) ? Values{} : Values{first};
   while (one_in(3)) {
     const Type slice = any_type(body.cap_);
@@ -56,6 +65,15 @@ Value RandomScope::draw_scan() {
   const Types slices = mapped(xs, [](Value x) { return Type{x.dtype(), sublist(x.shape(), 1)}; });
   const Values carries = sublist(body.begin_region(joined(ir::types_of(initial), slices)), 0, initial.size());
   Values outputs = mapped(carries, [&](Value carry) { return body.next_carry(carry); });
+  if (has_pointer) {
+    Shape window = carries[0].shape();
+    window[0] = std::min(window[0], one_of<int64_t>({1, 2, window[0] / 2}));
+    const Values starts(window.size(), carries.back());
+    outputs[0] = dynamic_update_slice(carries[0], body.value_of({carries[0].dtype(), window}), starts);
+    outputs.back() = carries.back() + (one_in(2) ? full_like(carries.back(), 1) : body.value_of({i64, {}}) & 1);
+    const Value read = one_in(2) ? outputs[0] : carries[0];
+    outputs.push_back(dynamic_slice(read, Values(window.size(), outputs.back()), window));
+  }
   outputs = joined(outputs, body.loose_ends(2));
   if (outputs.empty() || one_in(4)) outputs.push_back(one_of(body.pool_));
 
