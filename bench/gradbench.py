@@ -57,11 +57,11 @@ def run_peer(folder: Path, name: str, function: str, data: Input) -> Run:
     return Run(answer, median_of(timings, "evaluate"))
 
 
-def agree(ours: Any, theirs: Any) -> bool:
+def agree(ours: Any, theirs: Any, tolerance: float) -> bool:
     if isinstance(theirs, dict):
-        return all(agree(ours[key], value) for key, value in theirs.items())
+        return all(agree(ours[key], value, tolerance) for key, value in theirs.items())
     a, b = np.array(ours, dtype=float), np.array(theirs, dtype=float)
-    return a.shape == b.shape and bool(np.abs(a - b).max() <= 1e-9 * np.abs(b).max())
+    return a.shape == b.shape and bool(np.abs(a - b).max() <= tolerance * np.abs(b).max())
 
 
 def summarise(runs: list[Run]) -> Run:
@@ -81,7 +81,7 @@ def compare(args: argparse.Namespace, name: str, function: str, sizes: tuple[int
         for _ in range(args.rounds)
     ]
     one, two, peer = (summarise(list(runs)) for runs in zip(*rounds, strict=True))
-    if one.answer != two.answer or not agree(one.answer, peer.answer):
+    if one.answer != two.answer or not agree(one.answer, peer.answer, EVALS[name].tolerance):
         sys.exit(f"{name} {function} {sizes}: the answers differ")
     return one, two, peer
 
@@ -118,17 +118,17 @@ def main() -> None:
         parser.error("--jax is for the large workloads")
 
     print_header("Eval", "Function", "Sizes", "Cotan, ms", "Peer, ms", "Times faster", "Two threads gain", "Arena, MB")
-    prepare = {}
+    prepare: dict[str, float] = {}
     for name in args.evals:
         spec = EVALS[name]
         for sizes in spec.small if args.small else (spec.large,):
-            for function in (spec.primal, spec.derivative):
+            for function in spec.functions:
                 one, two, peer = compare(args, name, function, sizes)
                 times = (f"{run.milliseconds:.3g}" for run in (one, peer))
                 gains = (f"{peer.milliseconds / one.milliseconds:.1f}", f"{one.milliseconds / two.milliseconds:.2f}")
                 arena = f"{max(one.arena_bytes, two.arena_bytes) / 1e6:.1f}"
                 print_row(name, function, ", ".join(map(str, sizes)), *times, *gains, arena)
-                prepare[name] = one.prepare
+                prepare[name] = max(prepare.get(name, 0), one.prepare)
     if args.jax:
         compare_with_jax(prepare, args.rounds)
 

@@ -18,6 +18,14 @@ int main(int argc, char** argv) try {
   matmul->add_option("--sizes", sizes, "The sizes")->delimiter(',')->check(CLI::Range(1, 16384));
   matmul->callback([&] { bench::matmul(blas, sizes, seconds); });
   app.add_subcommand("calls", "The cost of calling a trivial program")->callback([&] { bench::calls(seconds); });
+  std::string peer;
+  bench::AdjointSizes problem;
+  CLI::App* adjoints = app.add_subcommand("adjoints", "Reverse mode on an FFT, an Euler loop and a Brusselator");
+  adjoints->add_option("--peer", peer, "A shared library with the same derivatives; see bench/benchmarks.h");
+  adjoints->add_option("--fft-log2", problem.fft_log2, "The FFT has 2 to this many points")->check(CLI::Range(1, 26));
+  adjoints->add_option("--steps", problem.steps, "Of Euler's method")->check(CLI::Range(3, 1'000'000'000));
+  adjoints->add_option("--grid", problem.grid, "The Brusselator's points along each side")->check(CLI::Range(2, 8192));
+  adjoints->callback([&] { bench::adjoints(peer, problem, seconds); });
   CLI11_PARSE(app, argc, argv);
   return 0;
 } catch (const std::exception& error) {
