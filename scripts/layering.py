@@ -14,6 +14,7 @@ LEVELS = [
     ["fourier"],
     ["transform"],
     ["control"],
+    ["numerics"],
     ["sparse"],
     ["kernel"],
     ["plan"],

@@ -11,12 +11,14 @@
 #include <cotan/fft.h>
 #include <cotan/indexing.h>
 #include <cotan/jit.h>
+#include <cotan/linalg.h>
 #include <cotan/manipulation.h>
 #include <cotan/products.h>
 #include <cotan/program.h>
 #include <cotan/random.h>
 #include <cotan/reduction.h>
 #include <cotan/solve.h>
+#include <cotan/sorting.h>
 #include <cotan/sparse.h>
 #include <cotan/transforms.h>
 #include <cotan/tree.h>

@@ -28,6 +28,17 @@ Array argmin(const Operand& x, std::optional<int> axis = none, KeepDims keep = {
 Array all(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});
 Array any(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});
 
+/// Whether a running reduction starts at the last element: `cumsum(x, 0, reversed)`.
+enum class Reversed : bool { no, yes };
+inline constexpr Reversed reversed = Reversed::yes;
+
+/// Element i along `axis` is the `sum`, `prod`, `max` or `min` of elements 0 to i, or if `reversed` of i to the last.
+/// Without an axis, `x` is flattened first. docs/numerics.md gives the order of the terms.
+Array cumsum(const Operand& x, std::optional<int> axis = none, Reversed direction = {});
+Array cumprod(const Operand& x, std::optional<int> axis = none, Reversed direction = {});
+Array cummax(const Operand& x, std::optional<int> axis = none, Reversed direction = {});
+Array cummin(const Operand& x, std::optional<int> axis = none, Reversed direction = {});
+
 /// sqrt(sum(|x|^2)), with derivative 0 at 0.
 Array norm(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});
 /// log(sum(exp(x))) without overflow. Where every term is -inf, it is -inf with derivative 0.

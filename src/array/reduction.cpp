@@ -8,6 +8,7 @@
 #include "array/axes.h"
 #include "array/promotion.h"
 #include "array/tracing.h"
+#include "numerics/cumulative.h"
 #include "ops/ops.h"
 
 namespace cotan {
@@ -55,6 +56,12 @@ Array position_of_extreme(Value (*find)(Value, int), const Array& x, std::option
   const int along = axis ? axis_of(x, *axis) : 0;
   const Array position = build([&](Value value) { return find(value, along); }, axis ? numbers : ravel(numbers));
   return finish(position, axes_of(x, axes), keep);
+}
+
+Array accumulate(Reduction kind, const Array& x, std::optional<int> axis, Reversed direction) {
+  const int along = axis ? axis_of(x, *axis) : 0;
+  return build([&](Value value) { return ir::cumulative(kind, value, along, direction == reversed); },
+               axis ? x : ravel(x));
 }
 
 /// The largest term. Subtracting it changes no derivative, so it is spared its own.
@@ -134,6 +141,30 @@ Array all(const Operand& x, const AxisList& axes, KeepDims keep) {
 Array any(const Operand& x, const AxisList& axes, KeepDims keep) {
   const Call call("any", x);
   return reduce(Reduction::any, astype(x, boolean), axes_of(x, axes), keep);
+}
+
+Array cumsum(const Operand& x, std::optional<int> axis, Reversed direction) {
+  const Call call("cumsum", x);
+  if (axis) axis_of(x, *axis);  // So that an error shows the operand before it is widened.
+  return accumulate(Reduction::sum, widened(x), axis, direction);
+}
+
+Array cumprod(const Operand& x, std::optional<int> axis, Reversed direction) {
+  const Call call("cumprod", x);
+  if (axis) axis_of(x, *axis);
+  return accumulate(Reduction::product, widened(x), axis, direction);
+}
+
+Array cummax(const Operand& x, std::optional<int> axis, Reversed direction) {
+  const Call call("cummax", x);
+  require_real({x});
+  return accumulate(x.dtype() == boolean ? Reduction::any : Reduction::maximum, x, axis, direction);
+}
+
+Array cummin(const Operand& x, std::optional<int> axis, Reversed direction) {
+  const Call call("cummin", x);
+  require_real({x});
+  return accumulate(x.dtype() == boolean ? Reduction::all : Reduction::minimum, x, axis, direction);
 }
 
 Array norm(const Operand& x, const AxisList& axes, KeepDims keep) {

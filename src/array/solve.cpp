@@ -19,19 +19,6 @@ ir::Convergence convergence_of(const SolveOptions& options, const Arrays& unknow
   return {.tolerance = tolerance, .least_scale = 1, .max_steps = options.max_steps};
 }
 
-/// Of a square matrix, by Gauss-Jordan elimination with partial pivoting.
-Array inverse(const Array& matrix) {
-  const int64_t n = matrix.shape(0);
-  const auto eliminate = [&](const Array& k, const Array& rows) {
-    const Array row = arange(n);
-    const Array pivot = argmax(where(row >= k, abs(rows[{slice(), k}]), -1));
-    const Array swapped = rows[where(row == k, pivot, where(row == pivot, k, row))];
-    const Array unit = swapped[k] / swapped[{k, k}];
-    return where(expand_dims(row == k, 1), unit, swapped - outer(swapped[{slice(), k}], unit));
-  };
-  return for_loop(0, n, eliminate, concatenate({matrix, eye(n, matrix.dtype())}, 1))[{slice(), slice(n, none)}];
-}
-
 }  // namespace
 
 Arrays detail::fixed_point(const FlatFunction& f, Arrays guess, const SolveOptions& options, Where where) {
@@ -68,7 +55,7 @@ Array find_root(const std::function<Array(const Array&)>& f, const Operand& gues
   const auto flat = [&](const Array& x) {
     return ravel(call_graph(residual.graph, joined(Arrays{reshape(x, guess.shape())}, residual.captures))[0]);
   };
-  const auto newton = [&](const Array& x) { return x - matmul(inverse(stop_gradient(jacfwd(flat)(x))), flat(x)); };
+  const auto newton = [&](const Array& x) { return x - solve(stop_gradient(jacfwd(flat)(x)), flat(x)); };
   return reshape(fixed_point(newton, ravel(start[0]), options), guess.shape());
 }
 

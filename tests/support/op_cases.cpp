@@ -5,6 +5,7 @@
 #include "ops/contract.h"
 #include "ops/ops.h"
 #include "support/graphs.h"
+#include "support/numerics_cases.h"
 
 namespace cotan::test {
 namespace {
@@ -231,7 +232,7 @@ Cases scan_cases(DType real) {
 
 std::vector<OpCase> op_cases(DType real) {
   Cases cases = joined(float_cases(real), view_cases(real), sum_cases(real), index_cases(real), scan_cases(real),
-                       control_cases(real), complex_cases(real));
+                       control_cases(real), complex_cases(real), numerics_cases(real));
   // The ops that only move, add or multiply values, again on complex ones.
   const DType complex = complex_type(real);
   for (OpCase op_case : joined(view_cases(complex), sum_cases(complex), index_cases(complex))) {
