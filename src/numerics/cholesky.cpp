@@ -53,12 +53,12 @@ Value factor_in_stages(Value a) {
   const auto step = [&](Value panel, const Values& /*none*/, const Values& rest) {
     const Value start = panel * stage.width;
     const Value l = factor_panel(window(rest[0], axis, start, stage.width), start);
-    return Loop::Results{{rest[0] - matrix_product(adjoint(slice_axis(l, axis + 1, 0, done)), l)}, {l}};
+    return Loop::Results{{minus_matrix_product(rest[0], adjoint(slice_axis(l, axis + 1, 0, done)), l)}, {l}};
   };
   const Value first = joined_panels(repeat(stage.panels, {}, {slice_axis(a, axis, 0, done)}, step).ys[0], axis);
   if (done == n) return first;
   const Value below = slice_axis(first, axis + 1, done, n - done);
-  const Value rest = trailing(a, done) - matrix_product(adjoint(below), below);
+  const Value rest = minus_matrix_product(trailing(a, done), adjoint(below), below);
   const Value gap = zeros(*a.builder, {a.dtype(), joined(sublist(a.shape(), 0, axis), Shape{n - done, done})});
   const Value others = concatenate(std::array{gap, factor_in_stages(rest)}, axis + 1);
   return concatenate(std::array{first, others}, axis);

@@ -76,7 +76,7 @@ LuFactors factor_in_stages(Value a, Value is_odd) {
     const auto [pivoting, found] = factor_panel(columns, start, sublist(state, 1));
     const Value l = matrix_transpose(found[0]);
     const Value u = substitute(take_along(l, found[1], axis), take_along(state[0], found[1], axis), true);
-    return Loop::Results{prepended(state[0] - matrix_product(l, u), pivoting), {found[0], u}};
+    return Loop::Results{prepended(minus_matrix_product(state[0], l, u), pivoting), {found[0], u}};
   };
   const Value places = iota(*a.builder, {i64, sublist(a.shape(), 0, axis + 1)}, axis);
   const auto [state, panels] = repeat(stage.panels, {}, {a, places, is_odd}, step);

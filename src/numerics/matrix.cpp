@@ -1,5 +1,7 @@
 #include "numerics/matrix.h"
 
+#include "ops/barrier.h"
+
 namespace cotan::ir {
 
 Value matrix_transpose(Value a) { return move_axis(a, a.rank() - 1, a.rank() - 2); }
@@ -35,6 +37,9 @@ Value matrix_product(Value a, Value x) {
   const Axes batch = range(0, row_axis(a));
   return contract(a, x, batch, batch, {a.rank() - 1}, {row_axis(a)});
 }
+
+// Tiled together with the subtraction, the product would be compiled up to four times and run no faster.
+Value minus_matrix_product(Value c, Value a, Value x) { return c - barrier(matrix_product(a, x)); }
 
 Value minus_product(Value c, Value a, Value b) { return is_complex(c.dtype()) ? c - a * b : fma(-a, b, c); }
 

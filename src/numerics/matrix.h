@@ -23,6 +23,8 @@ inline int row_axis(Value a) { return a.rank() - 2; }
 
 /// a x, where x is shaped as a right-hand side.
 Value matrix_product(Value a, Value x);
+/// c less the product of `a` and `x`.
+Value minus_matrix_product(Value c, Value a, Value x);
 /// c - a b, fused if they are real.
 Value minus_product(Value c, Value a, Value b);
 /// c less the outer product of `column`, which ends with `axis` of c, and `row`, which lacks that axis.

@@ -26,7 +26,7 @@ Value solve_in_stages(Value l, Value b, bool unit_diagonal) {
     const Value columns = window(fixed[0], axis + 1, start, stage.width);
     const Value corner = window(columns, axis, start, stage.width);
     const Value x = substitute(corner, window(rest[0], axis, start, stage.width), unit_diagonal);
-    return Loop::Results{{rest[0] - matrix_product(columns, x)}, {x}};
+    return Loop::Results{{minus_matrix_product(rest[0], columns, x)}, {x}};
   };
   const int64_t done = stage.columns();
   const Value left = slice_axis(l, axis + 1, 0, done);
@@ -35,7 +35,7 @@ Value solve_in_stages(Value l, Value b, bool unit_diagonal) {
   const Value solved = joined_panels(panels[0], axis);
   if (done == n) return solved;
   const Value below =
-      slice_axis(b, axis, done, n - done) - matrix_product(slice_axis(left, axis, done, n - done), solved);
+      minus_matrix_product(slice_axis(b, axis, done, n - done), slice_axis(left, axis, done, n - done), solved);
   return concatenate(std::array{solved, solve_in_stages(trailing(l, done), below, unit_diagonal)}, axis);
 }
 

@@ -10,6 +10,11 @@ namespace {
 
 /// The index in shape `to` of the element that has `index` in shape `from`.
 Exprs reshaped_index(Module& module, const Exprs& index, const Shape& from, const Shape& to) {
+  // A last axis that both shapes have stays out of the divisions, which would not always give it back.
+  if (!from.empty() && !to.empty() && from.back() == to.back()) {
+    const auto leading = [](const auto& list) { return sublist(list, 0, list.size() - 1); };
+    return joined(reshaped_index(module, leading(index), leading(from), leading(to)), Exprs{index.back()});
+  }
   const Expr position = linear(module, 0, index, row_major_strides(from));
   const Strides strides = row_major_strides(to);
   Exprs result;
