@@ -7,7 +7,7 @@ case "${1:-}" in
     packages="g++ cmake ninja-build ccache llvm-19-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev
       libgmock-dev librapidcheck-dev libmpfr-dev libopenblas-dev libeigen3-dev"
     ;;
-  lint) packages="clang-format-19 clang-tidy-19 python3-venv" ;;
+  lint) packages="clang-format-19 clang-tidy-22 python3-venv" ;;
   *)
     echo "usage: $0 build|lint" >&2
     exit 2

@@ -11,7 +11,7 @@ LEVELS = [
     ["ops"],
     ["math"],
     ["interpret"],
-    ["fourier"],
+    ["fourier", "convolution"],
     ["transform"],
     ["control"],
     ["numerics"],
@@ -19,6 +19,7 @@ LEVELS = [
     ["kernel"],
     ["plan"],
     ["backend"],
+    ["stablehlo", "io"],
     ["array"],
 ]
 LEVEL_OF = {folder: level for level, folders in enumerate(LEVELS) for folder in folders}

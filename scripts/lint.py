@@ -17,7 +17,7 @@ import layering
 
 FOLDERS = ["include", "src", "tests", "tools", "examples", "bench", "scripts"]
 CLANG_FORMAT = "clang-format-19"
-CLANG_TIDY = "clang-tidy-19"
+CLANG_TIDY = "clang-tidy-22"
 
 
 def files_named(*patterns: str) -> list[Path]:

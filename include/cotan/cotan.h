@@ -3,6 +3,7 @@
 
 #include <cotan/array.h>
 #include <cotan/control.h>
+#include <cotan/convolution.h>
 #include <cotan/creation.h>
 #include <cotan/custom.h>
 #include <cotan/dtype.h>
@@ -20,5 +21,6 @@
 #include <cotan/solve.h>
 #include <cotan/sorting.h>
 #include <cotan/sparse.h>
+#include <cotan/special.h>
 #include <cotan/transforms.h>
 #include <cotan/tree.h>

@@ -9,14 +9,31 @@ struct ProgramData;
 class ExecutableData;
 }  // namespace detail
 
+struct ArrayType {
+  DType dtype;
+  Shape shape;
+
+  bool operator==(const ArrayType&) const = default;
+};
+/// "f32[2,3]"
+std::string to_string(const ArrayType& type);
+
 /// A function from a flat list of arrays of fixed types to another. It is immutable, and copies are cheap.
 class Program {
  public:
   /// Records what `f` does to arrays with the types and strides of `examples`.
   Program(const detail::FlatFunction& f, const Arrays& examples, Where where = Where::current());
 
+  std::vector<ArrayType> input_types() const;
+  std::vector<ArrayType> output_types() const;
+  /// Calls it as any array function: eagerly on the interpreter, or under a transform, which goes through it.
+  Arrays operator()(const Arrays& inputs, Where where = Where::current()) const;
+
  private:
   friend struct detail::Access;
+  friend struct detail::ProgramData;
+  explicit Program(std::shared_ptr<const detail::ProgramData> data) : data_(std::move(data)) {}
+
   std::shared_ptr<const detail::ProgramData> data_;
 };
 

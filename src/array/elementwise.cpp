@@ -1,15 +1,19 @@
 #include <cotan/elementwise.h>
 #include <cotan/manipulation.h>
+#include <cotan/special.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "array/axes.h"
-#include "array/division.h"
+
 #include "array/promotion.h"
 #include "array/tracing.h"
+#include "math/bits.h"
 #include "math/complex.h"
+#include "math/division.h"
 #include "math/math.h"
+#include "math/special.h"
 #include "ops/complex.h"
 #include "ops/ops.h"
 
@@ -114,12 +118,6 @@ Value of_parts(Value z) {
 
 Value round_to_zero(Value x) { return select(less(x, 0), ceil(x), floor(x)); }
 
-Value sign_of(Value x) {
-  // Zero and NaN are their own signs.
-  const Value unless_positive = select(less(x, 0), -1, if_float<ir::stop_gradient>(x));
-  return select(less(0, x), 1, unless_positive);
-}
-
 Array power_by_squaring(const Array& x, int64_t exponent) {
   if (exponent == 0) return broadcast_to(astype(1, x.dtype()), x.shape());
   if (exponent == 1) return x;
@@ -151,13 +149,15 @@ Array operator/(const Operand& a, const Operand& b) {
 Array operator-(const Operand& x) { return unary("negate", Domain::numbers, x, negative_of, negative_of); }
 
 Array floor_divide(const Operand& a, const Operand& b) {
-  return binary("floor_divide", Domain::numbers, a, b, floored_quotient);
+  return binary("floor_divide", Domain::numbers, a, b, ir::floored_quotient);
 }
-Array mod(const Operand& a, const Operand& b) { return binary("mod", Domain::numbers, a, b, floored_remainder); }
+Array mod(const Operand& a, const Operand& b) { return binary("mod", Domain::numbers, a, b, ir::floored_remainder); }
 Array truncate_divide(const Operand& a, const Operand& b) {
-  return binary("truncate_divide", Domain::numbers, a, b, truncated_quotient);
+  return binary("truncate_divide", Domain::numbers, a, b, ir::truncated_quotient);
 }
-Array fmod(const Operand& a, const Operand& b) { return binary("fmod", Domain::numbers, a, b, truncated_remainder); }
+Array fmod(const Operand& a, const Operand& b) {
+  return binary("fmod", Domain::numbers, a, b, ir::truncated_remainder);
+}
 
 Array fma(const Operand& a, const Array& b, const Array& c) {
   const Call call("fma", a);
@@ -172,7 +172,7 @@ Array square(const Operand& x) {
 }
 
 Array abs(const Operand& x) { return unary("abs", Domain::numbers, x, ir::abs, ir::complex_abs); }
-Array sign(const Operand& x) { return unary("sign", Domain::numbers, x, sign_of, ir::complex_sign); }
+Array sign(const Operand& x) { return unary("sign", Domain::numbers, x, ir::sign, ir::complex_sign); }
 
 Array maximum(const Operand& a, const Operand& b) {
   return binary("maximum", Domain::any, a, b, [](Value x, Value y) { return is_bool(x) ? x | y : maximum(x, y); });
@@ -199,7 +199,7 @@ Array log(const Operand& x) { return unary("log", Domain::floats, x, ir::log, ir
 Array log1p(const Operand& x) { return unary("log1p", Domain::floats, x, ir::log1p, ir::complex_log1p); }
 Array sin(const Operand& x) { return unary("sin", Domain::floats, x, ir::sin, ir::complex_sin); }
 Array cos(const Operand& x) { return unary("cos", Domain::floats, x, ir::cos, ir::complex_cos); }
-Array atan(const Operand& x) { return unary("atan", Domain::floats, x, ir::atan); }
+Array atan(const Operand& x) { return unary("atan", Domain::floats, x, ir::atan, ir::complex_atan); }
 Array atan2(const Operand& y, const Operand& x) { return binary("atan2", Domain::floats, y, x, ir::atan2); }
 Array hypot(const Operand& x, const Operand& y) { return binary("hypot", Domain::floats, x, y, ir::hypot); }
 Array sinh(const Operand& x) { return unary("sinh", Domain::floats, x, ir::sinh, ir::complex_sinh); }
@@ -208,6 +208,20 @@ Array tanh(const Operand& x) { return unary("tanh", Domain::floats, x, ir::tanh,
 Array erf(const Operand& x) { return unary("erf", Domain::floats, x, ir::erf); }
 Array sigmoid(const Operand& x) { return unary("sigmoid", Domain::floats, x, ir::sigmoid); }
 Array softplus(const Operand& x) { return unary("softplus", Domain::floats, x, ir::softplus); }
+
+Array tan(const Operand& x) { return unary("tan", Domain::floats, x, ir::tan, ir::complex_tan); }
+Array asin(const Operand& x) { return unary("asin", Domain::floats, x, ir::asin, ir::complex_asin); }
+Array acos(const Operand& x) { return unary("acos", Domain::floats, x, ir::acos, ir::complex_acos); }
+Array asinh(const Operand& x) { return unary("asinh", Domain::floats, x, ir::asinh, ir::complex_asinh); }
+Array acosh(const Operand& x) { return unary("acosh", Domain::floats, x, ir::acosh, ir::complex_acosh); }
+Array atanh(const Operand& x) { return unary("atanh", Domain::floats, x, ir::atanh, ir::complex_atanh); }
+Array cbrt(const Operand& x) { return unary("cbrt", Domain::floats, x, ir::cbrt); }
+Array erfc(const Operand& x) { return unary("erfc", Domain::floats, x, ir::erfc); }
+Array erfinv(const Operand& x) { return unary("erfinv", Domain::floats, x, ir::erfinv); }
+Array lgamma(const Operand& x) { return unary("lgamma", Domain::floats, x, ir::lgamma); }
+Array digamma(const Operand& x) { return unary("digamma", Domain::floats, x, ir::digamma); }
+Array i0e(const Operand& x) { return unary("i0e", Domain::floats, x, ir::bessel_i0e); }
+Array i1e(const Operand& x) { return unary("i1e", Domain::floats, x, ir::bessel_i1e); }
 
 Array relu(const Operand& x) {
   return unary("relu", Domain::numbers, x, [](Value value) { return select(less_equal(value, 0), 0, value); });

@@ -111,7 +111,8 @@ Array rfft(const Operand& x, Length n, int axis, FftNorm norm) {
   const Call call("rfft", x);
   require_real({x});
   const int64_t length = checked_length(x, axis, n.value_or(x.shape(axis)));
-  const Array terms = along_axis(ir::real_fft, resized(to_float(x), axis, length), axis);
+  const Array terms =
+      along_axis(ir::real_fft, resized(coerce(x, computed_type(float_dtype(x.dtype()))), axis, length), axis);
   return normalised(terms, length, Direction::forward, norm);
 }
 

@@ -23,7 +23,7 @@ void require_square(const Array& a) {
 
 Array matrices(const Array& a) {
   require_square(a);
-  return to_float(a);
+  return coerce(a, computed_type(float_dtype(a.dtype())));
 }
 
 Shape batch_of(const Array& x) { return sublist(x.shape(), 0, std::max(x.ndim() - 2, 0)); }
@@ -54,7 +54,7 @@ Array solve_with(const Array& a, const Array& b, const Arrays& extra,
     return reshape(x, joined(picked(own, varying), sublist(x.shape(), a.ndim() - 2)));
   };
 
-  const DType dtype = float_dtype(common_dtype(Arrays{a, b}));
+  const DType dtype = computed_type(float_dtype(common_dtype(Arrays{a, b})));
   const Array sides = broadcast_to(coerce(b, dtype), joined(*batch, sublist(b.shape(), batch_of(b).size())));
   const Axes order = joined(varying, range(rank, sides.ndim()), shared);
   const Arrays system{without_shared(coerce(a, dtype)), transpose(sides, order)};

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <ostream>
 
+#include "array/program_data.h"
 #include "array/tracing.h"
 #include "backend/backend.h"
 
@@ -71,13 +72,13 @@ void list_addresses(std::span<const Array> arrays, void** addresses) {
   for (const Array& x : arrays) *addresses++ = (held(x).trace ? tensor_of(x) : held(x).tensor).data;
 }
 
-}  // namespace
+std::vector<ArrayType> as_public(const std::vector<Type>& types) {
+  std::vector<ArrayType> all;
+  for (const Type& type : types) all.push_back({type.dtype, type.shape});
+  return all;
+}
 
-struct detail::ProgramData {
-  ir::Graph graph;
-  std::vector<Type> inputs, outputs;
-  std::vector<Strides> strides;  ///< Of the arrays that it was traced with.
-};
+}  // namespace
 
 /// A program's code, for each layout of its inputs that it has met.
 class detail::ExecutableData {
@@ -130,6 +131,24 @@ Program::Program(const FlatFunction& f, const Arrays& examples, Where where) {
   data_ = std::make_shared<const ProgramData>(
       ProgramData{std::move(traced.graph), types_of(examples), std::move(outputs), strides_of(examples)});
 }
+
+Program ProgramData::program_of(ir::Graph graph) {
+  ProgramData data{.inputs = ir::types_of(graph, graph.inputs), .outputs = ir::types_of(graph, graph.outputs)};
+  for (const Type& type : data.inputs) data.strides.push_back(row_major_strides(type.shape));
+  data.graph = std::move(graph);
+  return Program(std::make_shared<const ProgramData>(std::move(data)));
+}
+
+std::vector<ArrayType> Program::input_types() const { return as_public(data_->inputs); }
+std::vector<ArrayType> Program::output_types() const { return as_public(data_->outputs); }
+
+Arrays Program::operator()(const Arrays& inputs, Where where) const {
+  const Call call("call", where);
+  check_types("input", inputs, data_->inputs);
+  return call_graph(data_->graph, inputs);
+}
+
+std::string to_string(const ArrayType& type) { return to_string(Type{type.dtype, type.shape}); }
 
 std::string to_string(const Program& program) { return ir::to_string(Access::data(program)->graph); }
 

@@ -40,14 +40,14 @@ DType promote_types(DType a, DType b) {
   if (kind_of(a) > kind_of(b)) std::swap(a, b);
   if (a == boolean) return b;
   if (is_complex(b)) return complex_type(promote_types(part_type(a), part_type(b)));
-  if (kind_of(a) != kind_of(b)) return wider(b, size_of(a) <= 2 ? f32 : f64);
+  if (kind_of(a) != kind_of(b)) return size_of(a) == 1 ? b : wider(b, size_of(a) == 2 ? f32 : f64);
+  if (a != b && is_half(a) && is_half(b)) return f32;
   if (is_unsigned(a) == is_unsigned(b)) return wider(a, b);
   return is_unsigned(a) ? wider(signed_cover(a), b) : wider(signed_cover(b), a);
 }
 
 Array astype(const Operand& x, DType dtype) {
   const Call call("astype", x);
-  located([&] { require_supported(dtype); });
   // Converted here, a C++ scalar enters a graph as one constant of the right type.
   if (!x.is_symbolic() && x.ndim() == 0) return concrete(converted(tensor_of(x), dtype));
   return build([&](ir::Value value) { return ir::convert(value, dtype); }, x);

@@ -3,6 +3,7 @@
 
 #include "array/array_data.h"
 #include "base/complex.h"
+#include "base/half.h"
 
 namespace cotan::detail {
 

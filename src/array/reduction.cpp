@@ -82,6 +82,13 @@ Array away_from_zero(Array (*f)(const Operand&), const Array& x, double at_zero)
   return where(zero, at_zero, f(where(zero, 1, x)));
 }
 
+/// `f` of `x` as floats. A function of many steps rounds to a half type once, at its end.
+template <class F>
+Array on_floats(const Array& x, const F& f) {
+  const Array floats = to_float(x);
+  return is_half(floats.dtype()) ? astype(f(astype(floats, f32)), floats.dtype()) : f(floats);
+}
+
 }  // namespace
 
 Array sum(const Operand& x, const AxisList& axes, KeepDims keep) {
@@ -97,18 +104,20 @@ Array prod(const Operand& x, const AxisList& axes, KeepDims keep) {
 Array mean(const Operand& x, const AxisList& axes, KeepDims keep) {
   const Call call("mean", x);
   const int64_t count = term_count(x, axes);
-  return sum(to_float(x), axes, keep) / count;
+  return on_floats(x, [&](const Array& terms) { return sum(terms, axes, keep) / count; });
 }
 
 Array var(const Operand& x, const AxisList& axes, KeepDims keep, int ddof) {
   const Call call("var", x);
   const int64_t freedom = std::max<int64_t>(term_count(x, axes) - ddof, 0);
-  return sum(squared_magnitude(x - spread(mean(x, axes), x, axes)), axes, keep) / freedom;
+  return on_floats(x, [&](const Array& terms) {
+    return sum(squared_magnitude(terms - spread(mean(terms, axes), x, axes)), axes, keep) / freedom;
+  });
 }
 
 Array stddev(const Operand& x, const AxisList& axes, KeepDims keep, int ddof) {
   const Call call("stddev", x);
-  return sqrt(var(x, axes, keep, ddof));
+  return on_floats(x, [&](const Array& terms) { return sqrt(var(terms, axes, keep, ddof)); });
 }
 
 Array max(const Operand& x, const AxisList& axes, KeepDims keep) {
@@ -169,31 +178,36 @@ Array cummin(const Operand& x, std::optional<int> axis, Reversed direction) {
 
 Array norm(const Operand& x, const AxisList& axes, KeepDims keep) {
   const Call call("norm", x);
-  return away_from_zero(sqrt, sum(squared_magnitude(to_float(x)), axes_of(x, axes), keep), 0);
+  return on_floats(x, [&](const Array& terms) {
+    return away_from_zero(sqrt, sum(squared_magnitude(terms), axes_of(x, axes), keep), 0);
+  });
 }
 
 Array logsumexp(const Operand& x, const AxisList& axes, KeepDims keep) {
   const Call call("logsumexp", x);
   const Axes summed = axes_of(x, axes);
-  const Array terms = to_float(x);
-  const Array peak = peak_of(terms, summed);
-  const Array shift = where(isfinite(peak), peak, 0);
-  const Array total = sum(exp(terms - spread(shift, x, summed)), summed);
-  return finish(away_from_zero(log, total, -std::numeric_limits<double>::infinity()) + shift, summed, keep);
+  return on_floats(x, [&](const Array& terms) {
+    const Array peak = peak_of(terms, summed);
+    const Array shift = where(isfinite(peak), peak, 0);
+    const Array total = sum(exp(terms - spread(shift, x, summed)), summed);
+    return finish(away_from_zero(log, total, -std::numeric_limits<double>::infinity()) + shift, summed, keep);
+  });
 }
 
 Array softmax(const Operand& x, const AxisList& axes) {
   const Call call("softmax", x);
-  const Array terms = to_float(x);
-  const Array weights = exp(terms - spread(peak_of(terms, axes), x, axes));
-  return weights / spread(sum(weights, axes), x, axes);
+  return on_floats(x, [&](const Array& terms) {
+    const Array weights = exp(terms - spread(peak_of(terms, axes), x, axes));
+    return weights / spread(sum(weights, axes), x, axes);
+  });
 }
 
 Array log_softmax(const Operand& x, const AxisList& axes) {
   const Call call("log_softmax", x);
-  const Array terms = to_float(x);
-  const Array shifted = terms - spread(peak_of(terms, axes), x, axes);
-  return shifted - spread(log(sum(exp(shifted), axes)), x, axes);
+  return on_floats(x, [&](const Array& terms) {
+    const Array shifted = terms - spread(peak_of(terms, axes), x, axes);
+    return shifted - spread(log(sum(exp(shifted), axes)), x, axes);
+  });
 }
 
 }  // namespace cotan

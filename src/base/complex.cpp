@@ -13,8 +13,8 @@ DType part_type(DType dtype) {
 }
 
 DType complex_type(DType part) {
-  ensure(part == f32 || part == f64, "the parts of a complex number are f32 or f64");
-  return part == f32 ? c64 : c128;
+  ensure(is_float(part), "the parts of a complex number are floats");
+  return part == f64 ? c128 : c64;
 }
 
 Type as_pairs(const Type& type) { return {part_type(type.dtype), joined(type.shape, Shape{2})}; }

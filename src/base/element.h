@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "base/check.h"
+#include "base/half.h"
 #include "base/scalar.h"
 
 namespace cotan {
@@ -18,6 +19,9 @@ template <class T>
 concept Integer = std::integral<T> && !std::same_as<T, bool>;
 template <class T>
 concept Number = Float<T> || Integer<T>;
+/// All but the half types.
+template <class T>
+concept Arithmetic = std::is_arithmetic_v<T>;
 
 /// Calls `function(T{})`, where T holds one element of `dtype`.
 template <class Function>
@@ -34,10 +38,10 @@ decltype(auto) dispatch(DType dtype, Function&& function) {
     case u64: return function(std::uint64_t{});
     case f32: return function(float{});
     case f64: return function(double{});
-    case f16:
-    case bf16:
+    case f16: return function(Half<f16>{});
+    case bf16: return function(Half<bf16>{});
     case c64:
-    case c128: require_supported(dtype);
+    case c128: break;
   }
   bug("an element type has no C++ type");
 }
@@ -71,13 +75,19 @@ Scalar scalar_of(DType dtype, T element) {
 /// The convert op on one element. C++ defines every case but a float that no integer of type `To` is near.
 template <class To, class From>
 To convert_element(From x) {
-  if constexpr (Float<From> && Integer<To>) {
-    using Limits = std::numeric_limits<To>;
-    if (std::isnan(x)) return 0;
-    if (x <= static_cast<From>(Limits::min())) return Limits::min();
-    if (x >= static_cast<From>(Limits::max())) return Limits::max();
+  if constexpr (!Arithmetic<From>) {
+    return convert_element<To>(value_of_half(From::dtype, x.bits));
+  } else if constexpr (!Arithmetic<To>) {
+    return {round_to_half(To::dtype, static_cast<double>(x))};
+  } else {
+    if constexpr (Float<From> && Integer<To>) {
+      using Limits = std::numeric_limits<To>;
+      if (std::isnan(x)) return 0;
+      if (x <= static_cast<From>(Limits::min())) return Limits::min();
+      if (x >= static_cast<From>(Limits::max())) return Limits::max();
+    }
+    return static_cast<To>(x);
   }
-  return static_cast<To>(x);
 }
 
 }  // namespace cotan

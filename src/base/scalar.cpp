@@ -1,5 +1,7 @@
 #include "base/scalar.h"
 
+#include <charconv>
+
 #include "base/complex.h"
 #include "base/element.h"
 
@@ -16,6 +18,17 @@ To converted_from(Scalar scalar) {
   return dispatch(scalar.dtype, [&]<class T>(T) { return convert_element<To>(element_of<T>(scalar)); });
 }
 
+std::string half_text(Scalar half) {
+  const double value = half.to_double();
+  for (int digits = 1; std::isfinite(value); ++digits) {
+    const std::string text = fmt::format("{:.{}g}", value, digits);
+    double shorter = 0;
+    std::from_chars(text.data(), text.data() + text.size(), shorter);
+    if (Scalar::from_double(half.dtype, shorter) == half) return fmt::format("{}", shorter);
+  }
+  return fmt::format("{}", value);
+}
+
 }  // namespace
 
 Scalar Scalar::from_double(DType dtype, double value) { return converted_to(part_type(dtype), value); }
@@ -24,7 +37,13 @@ double Scalar::to_double() const { return converted_from<double>(*this); }
 int64_t Scalar::to_int() const { return converted_from<int64_t>(*this); }
 
 std::string to_string(const Scalar& scalar) {
-  return dispatch(scalar.dtype, [&]<class T>(T) { return fmt::format("{}", element_of<T>(scalar)); });
+  return dispatch(scalar.dtype, [&]<class T>(T) {
+    if constexpr (Arithmetic<T>) {
+      return fmt::format("{}", element_of<T>(scalar));
+    } else {
+      return half_text(scalar);
+    }
+  });
 }
 
 }  // namespace cotan

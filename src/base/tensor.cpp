@@ -19,7 +19,6 @@ void copy_row(Row row) {
 }  // namespace
 
 Tensor Tensor::allocate(Type type) {
-  require_supported(type.dtype);
   // Aligning by hand is several times quicker than aligned_alloc, which counts when most tensors are scalars.
   const auto bytes = static_cast<std::size_t>(type.bytes());
   std::size_t space = bytes + kAlignment;

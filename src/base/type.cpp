@@ -51,12 +51,6 @@ bool is_signed(DType dtype) { return dtype >= i8 && dtype <= i64; }
 bool is_unsigned(DType dtype) { return dtype >= u8 && dtype <= u64; }
 bool is_integer(DType dtype) { return is_signed(dtype) || is_unsigned(dtype); }
 
-void require_supported(DType dtype) {
-  if (dtype == f16 || dtype == bf16) {
-    fail("element type {} is not supported: use bool, an integer type, f32, f64, c64 or c128", name_of(dtype));
-  }
-}
-
 int64_t element_count(const Shape& shape) {
   // An empty axis does not excuse the others, whose product is still a stride.
   int64_t nonempty = 1;
@@ -67,11 +61,6 @@ int64_t element_count(const Shape& shape) {
     }
   }
   return contains(shape, 0) ? 0 : nonempty;
-}
-
-void require_representable(const Type& type) {
-  require_supported(type.dtype);
-  element_count(type.shape);
 }
 
 Strides row_major_strides(const Shape& shape) {

@@ -22,9 +22,6 @@ bool is_signed(DType dtype);    ///< i8 to i64.
 bool is_unsigned(DType dtype);  ///< u8 to u64.
 bool is_integer(DType dtype);   ///< Signed or unsigned; not bool.
 
-/// Throws Error for the types that no op computes with: f16 and bf16.
-void require_supported(DType dtype);
-
 /// Throws Error if an extent is negative, or if the size in bytes could overflow.
 int64_t element_count(const Shape& shape);
 Strides row_major_strides(const Shape& shape);
@@ -38,9 +35,6 @@ struct Type {
   int64_t bytes() const { return size() * size_of(dtype); }
   bool operator==(const Type&) const = default;
 };
-
-/// Throws Error unless the element type is supported and the elements can be counted.
-void require_representable(const Type& type);
 
 std::string to_string(const Shape& shape);           ///< "[128,784]"
 std::string to_string(const Axes& axes);             ///< "[0,2]"

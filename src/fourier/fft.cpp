@@ -128,48 +128,42 @@ Parts forward_transform(const Parts& z, int axis) {
   return factors ? mixed_radix(z, axis, *factors) : bluestein(z, axis);
 }
 
-struct Fft final : Composite {
-  int axis;
-  Direction direction;
-
-  Fft(int axis, Direction direction) : axis(axis), direction(direction) {}
-  std::string_view name() const override { return "fft"; }
-  std::string attributes() const override {
-    return fmt::format("axis={} {}", axis, direction == Direction::forward ? "forward" : "backward");
-  }
-
-  Types infer(std::span<const Type> operands) const override {
-    require_count(*this, operands, 1);
-    const Type& z = operands[0];
-    require_axes(*this, {axis}, z);
-    if (!is_complex(z.dtype)) fail("fft: takes complex numbers, not {}", to_string(z));
-    if (z.shape[axis] == 0) fail("fft: axis {} of {} is empty", axis, to_string(z));
-    return {z};
-  }
-
-  Values expand(std::span<const Value> operands) const override {
-    if (operands[0].type().size() == 0) return {operands[0]};
-    const Parts z = parts_of(operands[0]);
-    if (direction == Direction::forward) return {make_complex(forward_transform(z, axis))};
-    return {make_complex(exchanged(forward_transform(exchanged(z), axis)))};
-  }
-
-  Tangents jvp(Primals& /*p*/, std::span<const Tangent> tangents) const override {
-    return {Tangent(fft(tangents[0].value(), axis, direction))};
-  }
-
-  void transpose(Transposition& t) const override {
-    t.add(0, fft(t.cotangent(), axis, direction == Direction::forward ? Direction::backward : Direction::forward));
-  }
-
-  Batches batch(std::span<const Batch> operands, int64_t /*size*/) const override {
-    return {{fft(operands[0].value, axis + 1, direction), true}};
-  }
-};
-
 }  // namespace
 }  // namespace fourier
 
-Value fft(Value z, int axis, Direction direction) { return emit<fourier::Fft>(std::array{z}, axis, direction); }
+std::string Fft::attributes() const {
+  return fmt::format("axis={} {}", axis, direction == Direction::forward ? "forward" : "backward");
+}
+
+Types Fft::infer(std::span<const Type> operands) const {
+  require_count(*this, operands, 1);
+  const Type& z = operands[0];
+  require_axes(*this, {axis}, z);
+  if (!is_complex(z.dtype)) fail("fft: takes complex numbers, not {}", to_string(z));
+  if (z.shape[axis] == 0) fail("fft: axis {} of {} is empty", axis, to_string(z));
+  return {z};
+}
+
+Values Fft::expand(std::span<const Value> operands) const {
+  using namespace fourier;
+  if (operands[0].type().size() == 0) return {operands[0]};
+  const Parts z = parts_of(operands[0]);
+  if (direction == Direction::forward) return {make_complex(forward_transform(z, axis))};
+  return {make_complex(exchanged(forward_transform(exchanged(z), axis)))};
+}
+
+Tangents Fft::jvp(Primals& /*p*/, std::span<const Tangent> tangents) const {
+  return {Tangent(fft(tangents[0].value(), axis, direction))};
+}
+
+void Fft::transpose(Transposition& t) const {
+  t.add(0, fft(t.cotangent(), axis, direction == Direction::forward ? Direction::backward : Direction::forward));
+}
+
+Batches Fft::batch(std::span<const Batch> operands, int64_t /*size*/) const {
+  return {{fft(operands[0].value, axis + 1, direction), true}};
+}
+
+Value fft(Value z, int axis, Direction direction) { return emit<Fft>(std::array{z}, axis, direction); }
 
 }  // namespace cotan::ir

@@ -1,7 +1,7 @@
 // The discrete Fourier transform along one axis, which must not be empty. Nothing here divides by the length.
 #pragma once
 
-#include "graph/builder.h"
+#include "graph/op.h"
 
 namespace cotan::ir {
 
@@ -9,6 +9,19 @@ namespace cotan::ir {
 enum class Direction : std::uint8_t { forward, backward };
 
 /// Of a complex value. The other direction is its transpose.
+struct Fft final : Composite {
+  int axis;
+  Direction direction;
+
+  Fft(int axis, Direction direction) : axis(axis), direction(direction) {}
+  std::string_view name() const override { return "fft"; }
+  std::string attributes() const override;
+  Types infer(std::span<const Type> operands) const override;
+  Values expand(std::span<const Value> operands) const override;
+  Tangents jvp(Primals& p, std::span<const Tangent> tangents) const override;
+  void transpose(Transposition& t) const override;
+  Batches batch(std::span<const Batch> operands, int64_t size) const override;
+};
 Value fft(Value z, int axis, Direction direction);
 
 // These two act along the last axis.

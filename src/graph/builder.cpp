@@ -26,7 +26,7 @@ std::vector<ValueId> Builder::ids_of(std::span<const Value> values) const {
 }
 
 Value Builder::input(Type type) {
-  require_representable(type);
+  element_count(type.shape);  // Refuses a shape that is negative or too large.
   const Value value = define(std::move(type), nullptr);
   inputs_.push_back(value.id);
   return value;
@@ -39,7 +39,7 @@ Values Builder::inputs(std::span<const Type> types) {
 Values Builder::add(OpPtr op, std::span<const Value> operands) {
   std::vector<ValueId> ids = ids_of(operands);
   const Types types = op->infer(types_of(operands));
-  for (const Type& type : types) require_representable(type);
+  for (const Type& type : types) element_count(type.shape);
   Node& node = nodes_.emplace_back(Node{std::move(op), std::move(ids), {}});
   Values results = mapped(types, [&](const Type& type) { return define(type, &node); });
   node.results = ids_of(results);

@@ -70,7 +70,7 @@ Tensors interpret(const Graph& graph, std::span<const Tensor> inputs) {
 
 Tensors evaluate(const Op& op, std::span<const Tensor> operands) {
   const Types types = types_of(operands);
-  for (const Type& type : joined(types, op.infer(types))) require_representable(type);
+  for (const Type& type : joined(types, op.infer(types))) element_count(type.shape);
   if (const auto* composite = as_defined(op)) return interpret(composite->definition(types), operands);
   const DefaultFloatMode mode;
   if (const auto* composite = op.as<InterpretedComposite>()) return composite->evaluate(operands);

@@ -33,6 +33,18 @@ struct Constants {
 const Constants& f32_constants();
 const Constants& f64_constants();
 
+/// For the functions that compute in f64 alone.
+struct SpecialConstants {
+  Coefficients erfc;         ///< erfc(x) = exp(-x^2) P((x - 4) / (x + 4)) / (1 + 2x), for 0 <= x <= 28
+  Coefficients erfinv_near;  ///< erfinv(x) = x P(w - 3), for w = -log(1 - x^2) <= 6
+  Coefficients erfinv_far;   ///< erfinv(x) = x sqrt(w) P(1 / sqrt(w) - 9 / 32), beyond
+  Coefficients lgamma;       ///< lgamma(2 + t) = t P(t), for |t| <= 1 / 2
+  Coefficients i0e_far;      ///< i0e(x) = P(16 / x - 1) / sqrt(x), for x >= 8
+  Coefficients i1e_far;      ///< Likewise
+};
+
+const SpecialConstants& special_constants();
+
 /// The binary fraction of 2 / pi, most significant word first, behind this many zeros.
 extern const std::array<uint64_t, 19> kTwoOverPiBits;
 constexpr int kTwoOverPiLeadingZeros = 16;

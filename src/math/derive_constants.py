@@ -150,6 +150,38 @@ def define(form: Format) -> str:
     return "\n".join([*lines, "};", "return constants;", "}"])
 
 
+def define_special() -> str:
+    """Interpolation at Chebyshev's points is near enough to the best, and far quicker to find at these degrees."""
+
+    def erfc(t: Real) -> Real:
+        x = 4 * (1 + t) / (1 - t)
+        return mp.erfc(x) * mp.exp(x**2) * (1 + 2 * x)
+
+    def erfinv(w: Real) -> Real:
+        x = mp.sqrt(-mp.expm1(-w))
+        return mp.erfinv(x) / x
+
+    def bessel(order: int) -> Function:
+        return lambda t: mp.besseli(order, x := 16 / (t + 1)) * mp.exp(-x) * mp.sqrt(x)
+
+    middle = mp.mpf(9) / 32
+    fits: dict[str, tuple[Function, Real, Real, int]] = {
+        "erfc": (erfc, -1, 0.75, 24),
+        "erfinv_near": (lambda t: erfinv(t + 3), -3, 3, 26),
+        "erfinv_far": (lambda t: erfinv((t + middle) ** -2) * (t + middle), 0.165 - middle, 0.41 - middle, 28),
+        "lgamma": (lambda t: mp.loggamma(2 + t) / t, -0.5, 0.5, 20),
+        "i0e_far": (bessel(0), -1, 1, 26),
+        "i1e_far": (bessel(1), -1, 1, 26),
+    }
+    lines = ["const SpecialConstants& special_constants() {", "static const SpecialConstants constants{"]
+    for name, (target, low, high, terms) in fits.items():
+        points = [(low + high + (high - low) * mp.cospi(mp.mpf(2 * i + 1) / (2 * terms))) / 2 for i in range(terms)]
+        powers = mp.matrix([[x**k for k in range(terms)] for x in points])
+        coefficients = mp.lu_solve(powers, mp.matrix([target(x) for x in points]))
+        lines.append(f".{name} = {braced([rounded(c, 53) for c in coefficients])},")
+    return "\n".join([*lines, "};", "return constants;", "}"])
+
+
 def two_over_pi() -> str:
     bits = 64 * TWO_OVER_PI_WORDS
     with mp.workprec(bits + 64):
@@ -161,7 +193,7 @@ def two_over_pi() -> str:
 def main() -> None:
     mp.mp.prec = 300
     header = '// Written by derive_constants.py. Do not edit.\n#include "math/constants.h"'
-    body = [*map(define, FORMATS), two_over_pi()]
+    body = [*map(define, FORMATS), define_special(), two_over_pi()]
     print(header, "namespace cotan::ir::math {", *body, "}  // namespace cotan::ir::math", sep="\n\n")
 
 

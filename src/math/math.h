@@ -1,4 +1,4 @@
-// The elementary functions on f32 and f64, each written once in primitives. docs/numerics.md gives their accuracy.
+// The elementary functions on floats, each written once in primitives. docs/numerics.md gives their accuracy.
 #pragma once
 
 #include "ops/ops.h"
@@ -23,5 +23,9 @@ Value tanh(Value x);
 Value sigmoid(Value x);
 Value softplus(Value x);
 Value erf(Value x);
+
+/// The derivatives of sigmoid and tanh.
+Value sigmoid_slope(Value x);
+Value tanh_slope(Value x);
 
 }  // namespace cotan::ir

@@ -98,6 +98,8 @@ struct Erf {
 Value sigmoid(Value x) { return call<math::Sigmoid>(x); }
 Value softplus(Value x) { return call<math::Softplus>(x); }
 Value tanh(Value x) { return call<math::Tanh>(x); }
+Value sigmoid_slope(Value x) { return call<math::SigmoidSlope>(x); }
+Value tanh_slope(Value x) { return call<math::TanhSlope>(x); }
 Value erf(Value x) { return call<math::Erf>(x); }
 
 }  // namespace cotan::ir

@@ -2,6 +2,7 @@
 
 #include "numerics/tools.h"
 #include "ops/complex.h"
+#include "ops/half.h"
 #include "ops/order.h"
 #include "ops/reduce.h"
 
@@ -99,7 +100,7 @@ Value cumulative(Reduction kind, Value x, int axis, bool reverse) {
   if (kind == Reduction::sum && is_complex(x.dtype())) {
     return make_complex({cumulative(kind, real_part(x), axis, reverse), cumulative(kind, imag_part(x), axis, reverse)});
   }
-  return emit<numerics::Cumulative>(std::array{x}, kind, axis, reverse);
+  return in_single_precision(std::array{x}, std::make_shared<numerics::Cumulative>(kind, axis, reverse));
 }
 
 }  // namespace cotan::ir

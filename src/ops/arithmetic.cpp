@@ -1,6 +1,7 @@
 // The builder functions of the elementwise primitives.
 #include "ops/complex.h"
 #include "ops/elementwise.h"
+#include "ops/half.h"
 #include "ops/support.h"
 
 namespace cotan::ir {
@@ -30,7 +31,7 @@ Value Operand::like(Value other) const {
 Value elementwise(Opcode opcode, std::span<const Value> operands) {
   ensure(opcode != Opcode::convert && opcode != Opcode::bitcast, "a cast needs its result type");
   if (!operands.empty() && is_complex(operands.back().dtype())) return complex_elementwise(opcode, operands);
-  return emit<Elementwise>(operands, opcode);
+  return in_single_precision(operands, std::make_shared<Elementwise>(opcode));
 }
 
 Value operator+(Operand a, Operand b) { return elementwise(Opcode::add, resolve({a, b})); }

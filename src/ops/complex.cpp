@@ -1,5 +1,6 @@
 #include "ops/complex.h"
 
+#include "ops/half.h"
 #include "ops/support.h"
 
 namespace cotan::ir {
@@ -23,7 +24,8 @@ Value take_part(Value z, Part part) {
 Types MakeComplex::infer(std::span<const Type> operands) const {
   require_count(*this, operands, 2);
   require_same_types(*this, operands);
-  if (!is_float(operands[0].dtype)) fail("complex: takes floats, not {}", to_string(operands));
+  if (!is_float(operands[0].dtype) || is_half(operands[0].dtype))
+    fail("complex: takes f32 or f64, not {}", to_string(operands));
   return {{complex_type(operands[0].dtype), operands[0].shape}};
 }
 
@@ -44,7 +46,7 @@ Batches MakeComplex::batch(std::span<const Batch> operands, int64_t size) const 
   return {{apply(with_batch_axis(operands, size)), true}};
 }
 
-Value make_complex(const Parts& parts) { return emit<MakeComplex>(std::array{parts.re, parts.im}); }
+Value make_complex(const Parts& parts) { return emit<MakeComplex>(std::array{widened(parts.re), widened(parts.im)}); }
 
 // TakePart
 

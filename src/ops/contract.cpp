@@ -123,7 +123,7 @@ Types Contract::infer(std::span<const Type> operands) const {
     fail("contract: cannot contract {} with {}: {}", to_string(a), to_string(b), why);
   };
   if (a.dtype != b.dtype) refuse("the element types differ");
-  require_supported(accumulator);
+  if (is_half(accumulator)) refuse("a half type cannot accumulate");
   for (const DType dtype : {a.dtype, accumulator, result}) {
     if (dtype == boolean) refuse("bool has no arithmetic");
     if (is_complex(dtype)) refuse("the primitive takes real types");
@@ -215,10 +215,16 @@ Batches Contract::batch(std::span<const Batch> operands, int64_t /*size*/) const
   return {{move_axis(product, static_cast<int>(lanes), 0), true}};
 }
 
+const Contract* contraction_in(const Op& op) {
+  const auto* complex = op.as<ComplexContract>();
+  return complex != nullptr ? complex->real.get() : op.as<Contract>();
+}
+
 Value contract(Value a, Value b, Axes lhs_batch, Axes rhs_batch, Axes lhs_summed, Axes rhs_summed) {
   const DType dtype = part_type(a.dtype());
-  return product_of(
-      a, b, {std::move(lhs_batch), std::move(rhs_batch), std::move(lhs_summed), std::move(rhs_summed), dtype, dtype});
+  return product_of(a, b,
+                    {std::move(lhs_batch), std::move(rhs_batch), std::move(lhs_summed), std::move(rhs_summed),
+                     computed_type(dtype), dtype});
 }
 
 }  // namespace cotan::ir

@@ -31,4 +31,7 @@ struct Contract final : Primitive {
   Batches batch(std::span<const Batch> operands, int64_t size) const override;
 };
 
+/// The op itself, or the real one whose axes a complex contraction has; null for any other op.
+const Contract* contraction_in(const Op& op);
+
 }  // namespace cotan::ir

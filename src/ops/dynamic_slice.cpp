@@ -1,6 +1,7 @@
 #include "ops/dynamic_slice.h"
 
 #include "ops/gather.h"
+#include "ops/scatter.h"
 #include "ops/support.h"
 
 namespace cotan::ir {
@@ -45,10 +46,15 @@ Value lane_starts(Batch start, int64_t highest, const Shape& shape) {
   return broadcast(clamped, shape, start.batched ? Axes{0} : Axes{});
 }
 
-/// What each lane's own indices pick from its `x`.
-Value gather_lanes(Batch x, const Values& indices, int axis, int64_t size) {
-  const Batches batched = mapped(indices, [](Value index) { return Batch{index, true}; });
-  return Gather(axis).batch(prepended(x, batched), size).front().value;
+/// For each movable axis, the index of each element of each lane's block.
+Batches lane_indices(Builder& builder, std::span<const Batch> starts, const Shape& block, const Shape& whole,
+                     int64_t size) {
+  const Axes axes = movable_axes(block, whole);
+  const Type grid{i64, prepended(size, picked(block, axes))};
+  return mapped(axes, [&](int axis) {
+    const Value start = lane_starts(starts[axis], whole[axis] - block[axis], grid.shape);
+    return Batch{block[axis] == 1 ? start : start + iota(builder, grid, 1 + axis - axes[0]), true};
+  });
 }
 
 Shape lane_shape(Batch x) { return sublist(x.value.shape(), x.batched ? 1 : 0); }
@@ -89,12 +95,7 @@ Batches DynamicSlice::batch(std::span<const Batch> operands, int64_t size) const
   const Shape whole = lane_shape(x);
   const Axes axes = movable_axes(shape, whole);
   if (axes.empty()) return {x};
-  const Type grid{i64, prepended(size, picked(shape, axes))};
-  const Values indices = mapped(axes, [&](int axis) {
-    const Value start = lane_starts(starts[axis], whole[axis] - shape[axis], grid.shape);
-    return shape[axis] == 1 ? start : start + iota(builder, grid, 1 + axis - axes[0]);
-  });
-  return {{gather_lanes(x, indices, axes[0], size), true}};
+  return Gather(axes[0]).batch(prepended(x, lane_indices(builder, starts, shape, whole, size)), size);
 }
 
 Value dynamic_slice(Value x, std::span<const Value> starts, Shape shape) {
@@ -144,18 +145,8 @@ Batches DynamicUpdateSlice::batch(std::span<const Batch> operands, int64_t size)
   if (axes.empty()) return {update};
   if (element_count(block) == 0) return {operands[0]};
 
-  // Each element of the result looks up where in its lane's block it would be, and takes that if it is inside.
-  const Type grid{i64, prepended(size, picked(whole, axes))};
-  Values positions;
-  std::optional<Value> inside;
-  for (const int axis : axes) {
-    const Value start = lane_starts(starts[axis], whole[axis] - block[axis], grid.shape);
-    const Value position = positions.emplace_back(iota(builder, grid, 1 + axis - axes[0]) - start);
-    const Value within = less(convert(position, u64), block[axis]);
-    inside = inside ? *inside & within : within;
-  }
-  const Value updates = gather_lanes(update, positions, axes[0], size);
-  return {{select(broadcast(*inside, x.shape(), prepended(0, shifted(axes))), updates, x), true}};
+  const Batches lanes = lane_indices(builder, starts, block, whole, size);
+  return Scatter(std::nullopt, axes[0], true).batch(joined(Batches{operands[0], update}, lanes), size);
 }
 
 Value dynamic_update_slice(Value x, Value update, std::span<const Value> starts) {

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "graph/op.h"
+#include "ops/half.h"
 #include "ops/tangent.h"
 
 namespace cotan::ir {
@@ -39,12 +40,12 @@ class Function final : public ElementwiseComposite {
 
 template <class Rule>
 Value call(Value x) {
-  return std::make_shared<Function<Rule, 0>>()->apply(std::array{x});
+  return in_single_precision(std::array{x}, std::make_shared<Function<Rule, 0>>());
 }
 
 template <class Rule>
 Value call(Value x, Value y) {
-  return std::make_shared<Function<Rule, 0, 1>>()->apply(std::array{x, y});
+  return in_single_precision(std::array{x, y}, std::make_shared<Function<Rule, 0, 1>>());
 }
 
 }  // namespace cotan::ir

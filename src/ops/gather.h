@@ -1,4 +1,4 @@
-// Reading and adding at indices computed at run time.
+// Reading at indices computed at run time.
 #pragma once
 
 #include "ops/linear.h"
@@ -15,21 +15,6 @@ struct Gather final : LinearPrimitive {
   std::string attributes() const override;
   Types infer(std::span<const Type> operands) const override;
   Tensors evaluate(std::span<const Tensor> operands) const override;
-  void transpose(Transposition& t) const override;
-  Batches batch(std::span<const Batch> operands, int64_t size) const override;
-};
-
-/// Of (x, updates, i_0 .. i_{k-1}): the transpose of Gather. Updates are added to x one at a time, in row-major order
-/// of J.
-struct ScatterAdd final : LinearPrimitive {
-  int axis;
-
-  explicit ScatterAdd(int axis) : axis(axis) {}
-  std::string_view name() const override { return "scatter_add"; }
-  std::string attributes() const override;
-  Types infer(std::span<const Type> operands) const override;
-  Tensors evaluate(std::span<const Tensor> operands) const override;
-  bool update(std::span<const Tensor> operands) const override;
   void transpose(Transposition& t) const override;
   Batches batch(std::span<const Batch> operands, int64_t size) const override;
 };

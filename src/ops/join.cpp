@@ -77,7 +77,7 @@ Types Concatenate::infer(std::span<const Type> operands) const {
       fail("concatenate: cannot join {} and {} along axis {}", to_string(operands[0]), to_string(part), axis);
     }
     result.shape[axis] += part.shape[axis];
-    require_representable(result);
+    element_count(result.shape);
   }
   return {result};
 }

@@ -220,7 +220,7 @@ struct Rint : Flat<1> {
 
 struct Equal : Flat<2> {
   static constexpr std::string_view name = "equal";
-  template <class T>
+  template <Arithmetic T>
   static bool evaluate(T a, T b) {
     return a == b;
   }
@@ -228,7 +228,7 @@ struct Equal : Flat<2> {
 
 struct NotEqual : Flat<2> {
   static constexpr std::string_view name = "not_equal";
-  template <class T>
+  template <Arithmetic T>
   static bool evaluate(T a, T b) {
     return a != b;
   }
@@ -236,7 +236,7 @@ struct NotEqual : Flat<2> {
 
 struct Less : Flat<2> {
   static constexpr std::string_view name = "less";
-  template <class T>
+  template <Arithmetic T>
   static bool evaluate(T a, T b) {
     return a < b;
   }
@@ -244,7 +244,7 @@ struct Less : Flat<2> {
 
 struct LessEqual : Flat<2> {
   static constexpr std::string_view name = "less_equal";
-  template <class T>
+  template <Arithmetic T>
   static bool evaluate(T a, T b) {
     return a <= b;
   }
@@ -325,8 +325,8 @@ struct Convert : Arity<1> {
 
 struct Bitcast : Flat<1> {
   static constexpr std::string_view name = "bitcast";
-  template <Number To, Number From>
-    requires(sizeof(To) == sizeof(From))
+  template <class To, class From>
+    requires(sizeof(To) == sizeof(From) && !std::same_as<To, bool> && !std::same_as<From, bool>)
   static To evaluate(From x) {
     return std::bit_cast<To>(x);
   }
@@ -365,6 +365,19 @@ decltype(auto) visit(Opcode opcode, Function&& function) {
     case Opcode::bitcast: return function(Bitcast{});
   }
   bug("unknown opcode");
+}
+
+/// Calls `function` with the struct of the opcode that combines two elements.
+template <class Function>
+void visit_combiner(Reduction kind, Function function) {
+  switch (kind) {
+    case Reduction::sum: return function(Add{});
+    case Reduction::product: return function(Multiply{});
+    case Reduction::maximum: return function(Maximum{});
+    case Reduction::minimum: return function(Minimum{});
+    case Reduction::all: return function(BitAnd{});
+    case Reduction::any: return function(BitOr{});
+  }
 }
 
 }  // namespace cotan::ir::opcodes

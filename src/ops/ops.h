@@ -120,10 +120,10 @@ Value unreduce(Value x, const Shape& shape, const Axes& axes);
 /// The i64 index of the first NaN along `axis`, or else of the first smallest element. The axis must not be empty.
 Value argmin(Value x, int axis);
 Value argmax(Value x, int axis);
-/// Accumulates in, and returns, the operands' type.
+/// Returns the operands' type, and accumulates in it, or in f32 if it is narrower.
 Value contract(Value a, Value b, Axes lhs_batch, Axes rhs_batch, Axes lhs_summed, Axes rhs_summed);
 
-// Indexing: see ops/gather.h and ops/dynamic_slice.h.
+// Indexing: see ops/gather.h, ops/scatter.h and ops/dynamic_slice.h.
 
 Value gather(Value x, std::span<const Value> indices, int axis);
 Value scatter_add(Value x, Value updates, std::span<const Value> indices, int axis);

@@ -1,25 +1,13 @@
 #include "ops/reduce.h"
 
 #include "ops/complex.h"
+#include "ops/half.h"
 #include "ops/opcodes.h"
 #include "ops/order.h"
 #include "ops/support.h"
 
 namespace cotan::ir {
 namespace {
-
-/// Calls `function` with the struct of the opcode that combines two elements.
-template <class Function>
-void visit_combiner(Reduction kind, Function function) {
-  switch (kind) {
-    case Reduction::sum: return function(opcodes::Add{});
-    case Reduction::product: return function(opcodes::Multiply{});
-    case Reduction::maximum: return function(opcodes::Maximum{});
-    case Reduction::minimum: return function(opcodes::Minimum{});
-    case Reduction::all: return function(opcodes::BitAnd{});
-    case Reduction::any: return function(opcodes::BitOr{});
-  }
-}
 
 template <class Rule, class T>
 T reduce_block(const T* x, int64_t n, T neutral) {
@@ -88,7 +76,7 @@ Value next_up(Value x) {
 Value first_index_of(Reduction extremum, std::string_view name, Value x, int axis) {
   if (axis < 0 || axis >= x.rank()) fail("{}: {} has no axis {}", name, to_string(x.type()), axis);
   if (x.shape()[axis] == 0) fail("{}: axis {} of {} is empty", name, axis, to_string(x.type()));
-  if (x.dtype() == boolean) x = convert(x, u8);
+  x = x.dtype() == boolean ? convert(x, u8) : widened(x);
   const Value best = reduce(extremum, x, {axis});
   const auto spread = [&](Value row) { return unreduce(row, x.shape(), {axis}); };
   const Value missed = !is_float(x.dtype())             ? not_equal(x, spread(best))
@@ -139,7 +127,7 @@ Types Reduce::infer(std::span<const Type> operands) const {
   require_axes(*this, axes, x);
   if (!std::ranges::is_sorted(axes)) fail("{}: axes {} of {} must increase", name(), to_string(axes), to_string(x));
   const bool logical = kind == Reduction::all || kind == Reduction::any;
-  if (logical != (x.dtype == boolean) || (is_complex(x.dtype) && kind != Reduction::sum)) {
+  if (logical != (x.dtype == boolean) || is_half(x.dtype) || (is_complex(x.dtype) && kind != Reduction::sum)) {
     fail("{}: is not defined for {}", name(), to_string(x));
   }
   return {{x.dtype, picked(x.shape, other_axes(x.rank(), axes))}};
@@ -153,7 +141,7 @@ Tensors Reduce::evaluate(std::span<const Tensor> operands) const {
   const Tensor result = Tensor::allocate({type.dtype, picked(type.shape, kept)});
   const int64_t count = result.type.size();
   const int64_t n = element_count(picked(type.shape, axes));
-  visit_combiner(kind, [&]<class Rule>(Rule) {
+  opcodes::visit_combiner(kind, [&]<class Rule>(Rule) {
     dispatch(type.dtype, [&]<class T>(T x) {
       if constexpr (requires { Rule::evaluate(x, x); }) {
         const T neutral = element_of<T>(identity(kind, type.dtype));
@@ -186,7 +174,7 @@ Batches Reduce::batch(std::span<const Batch> operands, int64_t /*size*/) const {
 
 Value reduce(Reduction kind, Value x, Axes axes) {
   if (kind == Reduction::product && is_complex(x.dtype())) return complex_product(x, axes);
-  return axes.empty() ? x : emit<Reduce>(std::array{x}, kind, std::move(axes));
+  return axes.empty() ? x : in_single_precision(std::array{x}, std::make_shared<Reduce>(kind, std::move(axes)));
 }
 
 Value unreduce(Value x, const Shape& shape, const Axes& axes) {

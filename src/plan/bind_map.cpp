@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ops/order.h"
+#include "ops/reduce.h"
 #include "plan/nest.h"
 
 namespace cotan::plan {
@@ -167,7 +168,9 @@ Block bind_scatter(const Planner& planner, const Nest& nest) {
         Rewriter at(outer, index);
         for (std::size_t d = 0; d < position.size(); ++d) at.replace(nest.ordered[d], position[d]);
         at.replace(lanes, start + module.lanes(count));
-        return assign({{at(write.target), apply(Opcode::add, at(write.target), at(write.value))}});
+        const Expr target = at(write.target);
+        const Expr value = at(write.value);
+        return assign({{target, write.reduction ? apply(ir::opcode_of(*write.reduction), target, value) : value}});
       });
     });
   });

@@ -10,8 +10,9 @@
 #include "ops/contract.h"
 #include "ops/dynamic_slice.h"
 #include "ops/elementwise.h"
-#include "ops/gather.h"
+
 #include "ops/reduce.h"
+#include "ops/scatter.h"
 #include "ops/source.h"
 #include "plan/lowering.h"
 #include "plan/passes.h"
@@ -106,7 +107,7 @@ void Lowering::pass_place_to_operands(const Node& node, const std::vector<bool>&
     for (int i = 0; i < carries; ++i) wanted[constants + i] = carry_place(node.results[i]);
   } else if (node.results.size() != 1 || graph_.types[node.results[0]].size() == 0) {
     return;
-  } else if (node.op->as<ir::ScatterAdd>() != nullptr || node.op->as<ir::DynamicUpdateSlice>() != nullptr) {
+  } else if (node.op->as<ir::Scatter>() != nullptr || node.op->as<ir::DynamicUpdateSlice>() != nullptr) {
     wanted[0] = place_for(node.results[0]);
     overwrites = !is_used_later[node.operands[0]] && std::ranges::count(node.operands, node.operands[0]) == 1;
   } else {

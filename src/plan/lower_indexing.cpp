@@ -3,6 +3,7 @@
 
 #include "ops/dynamic_slice.h"
 #include "ops/gather.h"
+#include "ops/scatter.h"
 #include "plan/lowering.h"
 
 namespace cotan::plan {
@@ -16,7 +17,7 @@ Expr Lowering::lower_indexing(const Node& node) {
   }
   if (op.as<ir::DynamicSlice>() != nullptr) return read(x, window_index(node, node.results[0], 1));
 
-  const auto* scatter = op.as<ir::ScatterAdd>();
+  const auto* scatter = op.as<ir::Scatter>();
   if (scatter == nullptr && op.as<ir::DynamicUpdateSlice>() == nullptr) return {};
   const Id update = node.operands[1];
   // A scatter goes one update at a time, so its arithmetic is better done beforehand, in vectors.
@@ -27,7 +28,9 @@ Expr Lowering::lower_indexing(const Node& node) {
   const Exprs index =
       scatter != nullptr ? gathered_index(node, update, scatter->axis, 2) : window_index(node, update, 2);
   emit(scatter != nullptr ? Form::scatter : Form::map, shape(update), {},
-       {indices_.read(place, shape(x), index), values_[update]});
+       {.target = indices_.read(place, shape(x), index),
+        .value = values_[update],
+        .reduction = scatter != nullptr ? scatter->combiner : std::nullopt});
   return place;
 }
 

@@ -152,7 +152,7 @@ void Lowering::contract_by_chunks(const Shape& result, Expr summed, const Write&
   multiply(0, whole, ir::kSumBlock);
   if (rest > 0) multiply(whole, 1, rest);
   emit(Form::map, result, {}, {write.target, module_.constant(identity(ir::Reduction::sum, chunks->dtype))});
-  emit(Form::scatter, all, {}, {write.target, chunks});
+  emit(Form::scatter, all, {}, {.target = write.target, .value = chunks, .reduction = ir::Reduction::sum});
 }
 
 }  // namespace cotan::plan

@@ -17,7 +17,7 @@ namespace cotan::plan {
 enum class Form : std::uint8_t {
   map,          ///< target = value, or its reduction over each block of the summed axis.
   contraction,  ///< target = the sum over the summed axis of value * factor.
-  scatter,      ///< target += value, in the order of the axes.
+  scatter,      ///< target = value, or their reduction, in the order of the axes.
 };
 
 struct Write {

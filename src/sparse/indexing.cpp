@@ -1,6 +1,7 @@
 // How supports pass through the ops that take indices at run time.
 #include "ops/dynamic_slice.h"
 #include "ops/gather.h"
+#include "ops/scatter.h"
 #include "ops/support.h"
 #include "sparse/rules.h"
 
@@ -89,7 +90,8 @@ std::optional<Tensor> apply_indexing(Supports& sets, const Primitive& op, Facts&
     // A view would keep a later update from working in place.
     return read(sets, op, supports_of(operands[0]), {from(1), slice->shape, operands[0].shape()}).copy();
   }
-  if (const auto* add = op.as<ScatterAdd>()) {
+  // What is replaced counts as still there, which is conservative.
+  if (const auto* add = op.as<Scatter>()) {
     return scattered(sets, take_supports(operands[0]), supports_of(operands[1]), {from(2), add->axis}, add->axis);
   }
   if (op.as<DynamicUpdateSlice>() == nullptr) return std::nullopt;

@@ -47,7 +47,6 @@ TEST_F(Errors, CoverShapesThatCannotBeMade) {
   EXPECT_REFUSED(split(x, 2, 1), "split: cannot cut axis 1 of f32[2,3] into 2 equal parts");
   EXPECT_REFUSED(zeros({-1}), "zeros: ");
   EXPECT_REFUSED(zeros({INT64_MAX, 4}), "zeros: ");
-  EXPECT_REFUSED(zeros({1}, bf16), "zeros: ");
   EXPECT_REFUSED(arange(0, 5, 0), "arange: cannot count from 0 to 5 in steps of 0");
   EXPECT_REFUSED(array({{1, 2}, {3}}), "array: the lists along axis 1 have lengths 2 and 1");
   EXPECT_REFUSED(view(static_cast<float*>(nullptr), {2}), "view: the pointer to f32[2] is null");

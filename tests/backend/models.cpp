@@ -150,12 +150,11 @@ Model long_chain(Extents n) {
 
 }  // namespace
 
-RandomProgram large_products() {
+RandomProgram large_product() {
   Random random(0);
-  const Model model = products({256, 17, 24});
-  const Tensors inputs =
-      mapped(model.inputs, [&](const Shape& shape) { return random_tensor(random, {f32, shape}, false); });
-  return {trace(types_of(inputs), model.function), inputs};
+  const Tensors inputs{random_tensor(random, {f32, {20, 1024}}, false),
+                       random_tensor(random, {f32, {1024, 280}}, false)};
+  return {trace(types_of(inputs), [](const Values& x) { return Values{matmul(x[0], x[1])}; }), inputs};
 }
 
 RandomProgram random_model(uint64_t seed) {

@@ -45,13 +45,14 @@ TEST(SameBits, HoldForRandomProgramsThatReachEveryChoiceOfThePlanner) {
   Checker checker;
   for (uint64_t seed = first_seed(); seed < first_seed() + 900; ++seed) {
     SCOPED_TRACE("program " + std::to_string(seed));
-    ASSERT_NO_FATAL_FAILURE(checker.check(random_program(seed, {.max_elements = seed % 3 == 0 ? 40'000 : 2000}), 1));
+    ASSERT_NO_FATAL_FAILURE(checker.check(
+        random_program(seed, {.max_elements = seed % 3 == 0 ? 40'000 : 2000, .halves = seed % 5 == 0}), 1));
   }
   for (uint64_t seed = first_seed(); seed < first_seed() + 160; ++seed) {
     SCOPED_TRACE("model " + std::to_string(seed));
     ASSERT_NO_FATAL_FAILURE(checker.check(random_model(seed), 1));
   }
-  ASSERT_NO_FATAL_FAILURE(checker.check(large_products(), static_cast<int>(machines().size())));
+  ASSERT_NO_FATAL_FAILURE(checker.check(large_product(), static_cast<int>(machines().size())));
   for (std::size_t c = 0; c < checker.choices.size(); ++c) {
     EXPECT_TRUE(checker.choices[c][0]) << "Choice " << c << " was never declined";
     EXPECT_TRUE(checker.choices[c][1]) << "Choice " << c << " was never taken";

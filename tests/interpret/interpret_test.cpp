@@ -7,7 +7,7 @@
 #include <cfenv>
 
 #include "ops/elementwise.h"
-#include "ops/gather.h"
+#include "ops/scatter.h"
 #include "support/graphs.h"
 
 namespace cotan::test {
@@ -55,7 +55,7 @@ TEST(Interpreter, UpdatesInPlaceOnlyWhatNothingElseCanSee) {
   EXPECT_THAT(doubles(results[0]), ElementsAre(11));
   EXPECT_THAT(doubles(results[1]), ElementsAre(31, 2));
   EXPECT_THAT(doubles(results[2]), ElementsAre(0, -10));
-  EXPECT_THAT(doubles(evaluate(ScatterAdd(0), inputs)[0]), ElementsAre(11, 2));
+  EXPECT_THAT(doubles(evaluate(Scatter(Reduction::sum, 0), inputs)[0]), ElementsAre(11, 2));
   EXPECT_THAT(doubles(inputs[0]), ElementsAre(1, 2));
 }
 

@@ -139,6 +139,7 @@ struct Function {
   Array (*ours)(const Operand&);
   int (*exact)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
   double bound;
+  std::vector<double> smooth_at = {-4.0, -1.0, -0.3, 0.0, 0.7, 1.0, 2.5};
 };
 
 template <class T>
@@ -155,21 +156,24 @@ TEST_P(ElementaryFunction, IsWithinItsBoundOverAllOfF32) { expect_accurate<float
 TEST_P(ElementaryFunction, IsWithinItsBoundOverAllOfF64) { expect_accurate<double>(GetParam()); }
 
 TEST_P(ElementaryFunction, HasDerivativesThatMatchFiniteDifferencesToThirdOrder) {
-  const bool needs_positive = std::string_view(GetParam().name).starts_with("log");
-  const Array x = needs_positive ? array({0.5, 1.0, 2.0, 30.0}) : array({-4.0, -1.0, -0.3, 0.0, 0.7, 1.0, 2.5});
-  EXPECT_NO_THROW(check_grad(GetParam().ours, x, {.order = 3}));
+  EXPECT_NO_THROW(check_grad(GetParam().ours, array(GetParam().smooth_at), {.order = 3}));
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, ElementaryFunction,
-                         testing::Values(Function{"exp", exp, mpfr_exp, 1.5}, Function{"log", log, mpfr_log, 1.5},
-                                         Function{"sin", sin, mpfr_sin, 1.5}, Function{"cos", cos, mpfr_cos, 1.5},
-                                         Function{"expm1", expm1, mpfr_expm1, 4},
-                                         Function{"log1p", log1p, mpfr_log1p, 4}, Function{"tanh", tanh, mpfr_tanh, 4},
-                                         Function{"erf", erf, mpfr_erf, 4}, Function{"atan", atan, mpfr_atan, 4},
-                                         Function{"sinh", sinh, mpfr_sinh, 4}, Function{"cosh", cosh, mpfr_cosh, 4},
-                                         Function{"sigmoid", sigmoid, exact_sigmoid, 4},
-                                         Function{"softplus", softplus, exact_softplus, 4}),
-                         [](const auto& named) { return named.param.name; });
+INSTANTIATE_TEST_SUITE_P(
+    Each, ElementaryFunction,
+    testing::Values(Function{"exp", exp, mpfr_exp, 1.5}, Function{"log", log, mpfr_log, 1.5, {0.5, 1, 2, 30}},
+                    Function{"sin", sin, mpfr_sin, 1.5}, Function{"cos", cos, mpfr_cos, 1.5},
+                    Function{"expm1", expm1, mpfr_expm1, 4}, Function{"log1p", log1p, mpfr_log1p, 4, {0.5, 1, 2, 30}},
+                    Function{"tanh", tanh, mpfr_tanh, 4}, Function{"erf", erf, mpfr_erf, 4},
+                    Function{"atan", atan, mpfr_atan, 4}, Function{"sinh", sinh, mpfr_sinh, 4},
+                    Function{"cosh", cosh, mpfr_cosh, 4}, Function{"tan", tan, mpfr_tan, 4},
+                    Function{"cbrt", cbrt, mpfr_cbrt, 4, {-3, -0.5, 0.2, 8}},
+                    Function{"asin", asin, mpfr_asin, 4, {-0.7, 0, 0.3}},
+                    Function{"acos", acos, mpfr_acos, 4, {-0.7, 0, 0.3}}, Function{"asinh", asinh, mpfr_asinh, 4},
+                    Function{"acosh", acosh, mpfr_acosh, 4, {1.5, 30}},
+                    Function{"atanh", atanh, mpfr_atanh, 4, {-0.7, 0, 0.3}}, Function{"erfc", erfc, mpfr_erfc, 8},
+                    Function{"sigmoid", sigmoid, exact_sigmoid, 4}, Function{"softplus", softplus, exact_softplus, 4}),
+    [](const auto& named) { return named.param.name; });
 
 template <class T>
 void expect_accurate_pow() {

@@ -40,11 +40,7 @@ TEST_F(TypeError, OfAnElementwiseOp) {
   EXPECT_EQ(of([&] { multiply_zero_wins(i, i); }), "multiply_zero_wins: takes floats, not i32[], i32[]");
 }
 
-TEST_F(TypeError, OfAnUnsupportedOrOversizedType) {
-  EXPECT_EQ(of([&] { convert(v, bf16); }),
-            "element type bf16 is not supported: use bool, an integer type, f32, f64, c64 or c128");
-  EXPECT_EQ(of([&] { builder.input({bf16, {}}); }),
-            "element type bf16 is not supported: use bool, an integer type, f32, f64, c64 or c128");
+TEST_F(TypeError, OfAnOversizedType) {
   EXPECT_EQ(of([&] { broadcast(s, {1LL << 40, 1LL << 40}, {}); }),
             "shape [1099511627776,1099511627776] has too many elements");
 }

@@ -6,6 +6,7 @@
 #include "ops/ops.h"
 #include "support/graphs.h"
 #include "support/numerics_cases.h"
+#include "support/window_cases.h"
 
 namespace cotan::test {
 namespace {
@@ -232,7 +233,7 @@ Cases scan_cases(DType real) {
 
 std::vector<OpCase> op_cases(DType real) {
   Cases cases = joined(float_cases(real), view_cases(real), sum_cases(real), index_cases(real), scan_cases(real),
-                       control_cases(real), complex_cases(real), numerics_cases(real));
+                       control_cases(real), complex_cases(real), numerics_cases(real), window_cases(real));
   // The ops that only move, add or multiply values, again on complex ones.
   const DType complex = complex_type(real);
   for (OpCase op_case : joined(view_cases(complex), sum_cases(complex), index_cases(complex))) {

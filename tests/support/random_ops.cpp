@@ -4,6 +4,8 @@
 #include "math/math.h"
 #include "ops/contract.h"
 #include "ops/elementwise.h"
+#include "ops/half.h"
+#include "ops/scatter.h"
 #include "ops/support.h"
 #include "support/random_scope.h"
 
@@ -114,6 +116,7 @@ Value RandomScope::draw_choice() {
 Value RandomScope::draw_cast() {
   const Value x = any_value();
   // A float is never the source of a bitcast, which would expose a NaN's payload.
+  if (style_.options.halves && !one_in(4)) return convert(x, one_in(2) ? f16 : bf16);
   if (!is_integer(x.dtype()) || one_in(2))
     return convert(x, one_in(2) ? integer_dtype() : one_of<DType>({boolean, f32, f64}));
   std::vector<DType> targets{i8, i16, i32, i64, u8, u16, u32, u64, f32, f64};
@@ -224,7 +227,7 @@ Value RandomScope::draw_contract() {
   const Value b = value_of({a.dtype(), picked(extents, inverse_permutation(places))});
 
   const auto any_like = [&] { return is_float(a.dtype()) ? one_of<DType>({f32, f64}) : integer_dtype(); };
-  const DType accumulator = one_in(8) ? any_like() : a.dtype();
+  const DType accumulator = one_in(8) ? any_like() : computed_type(a.dtype());
   const DType result = one_in(8) ? any_like() : a.dtype();
   std::array axes{sublist(order, sums, shared), sublist(places, sums, shared), sublist(order, 0, sums),
                   sublist(places, 0, sums)};
@@ -241,7 +244,11 @@ Value RandomScope::draw_gather_or_scatter() {
   const Shape picks = x.type().size() == 0 ? Shape{0} : any_shape(room_beside(rest), 2);
   const Values indices = mapped(range(axis, end), [&](int k) { return index_of(picks, x.shape()[k]); });
   const Value read = gather(x, indices, axis);
-  return x.dtype() == boolean || !one_in(3) ? read : scatter_add(x, value_of(read.type()), indices, axis);
+  if (one_in(2)) return read;
+  const bool can_order = x.dtype() != boolean && !is_complex(x.dtype());
+  const Reduction kind = can_order && one_in(4) ? Reduction::maximum : Reduction::sum;
+  const Scatter op = x.dtype() == boolean || one_in(3) ? Scatter(std::nullopt, axis) : Scatter(kind, axis);
+  return scatter(op, x, value_of(read.type()), indices);
 }
 
 Value RandomScope::dynamic_access(Value x, bool update) {

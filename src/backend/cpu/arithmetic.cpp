@@ -118,6 +118,16 @@ Register write_elementwise(Writer& w, kernel::Expr e, std::span<const Register> 
   bug("unknown opcode");
 }
 
+Register write_f16_conversion(Writer& w, const Register& x) {
+  const std::string half = x.width == 1 ? "half" : fmt::format("<{} x half>", x.width);
+  const bool widens = x.dtype == f16;
+  const DType result = widens ? f32 : f16;
+  const std::string between = w.pointer(fmt::format("{} {} to {}", widens ? "bitcast" : "fptrunc", x.typed(), half));
+  return w.value(
+      result, x.width,
+      fmt::format("{} {} {} to {}", widens ? "fpext" : "bitcast", half, between, type_name(result, x.width)));
+}
+
 Register write_quotient(Writer& w, const Register& dividend, int64_t divisor, bool may_be_negative) {
   if (!may_be_negative) return w.binary("udiv", dividend, integer_like(dividend, divisor));
   const Register is_negative = w.compare("slt", dividend, integer_like(dividend, 0));

@@ -13,4 +13,7 @@ Register write_elementwise(Writer& writer, kernel::Expr e, std::span<const Regis
 /// Division of an index by a positive constant, rounding down.
 Register write_quotient(Writer& writer, const Register& dividend, int64_t divisor, bool may_be_negative);
 
+/// From f16 to f32 or back, on a machine that converts f16.
+Register write_f16_conversion(Writer& w, const Register& x);
+
 }  // namespace cotan::cpu

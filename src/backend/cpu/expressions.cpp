@@ -6,6 +6,8 @@
 #include "backend/cpu/arithmetic.h"
 #include "backend/cpu/function.h"
 #include "base/check.h"
+#include "base/half.h"
+#include "kernel/half.h"
 
 namespace cotan::cpu {
 
@@ -83,6 +85,11 @@ Register Function::compute_linear(Expr e, DType dtype) {
 
 Register Function::compute_applied(Expr e) {
   const Expr first = e->operands[0];
+  if (e->opcode == Opcode::convert && (is_half(e->dtype) || is_half(first->dtype))) {
+    const bool is_native = writer_.machine.converts_f16() && std::min(e->dtype, first->dtype) == f16 &&
+                           std::max(e->dtype, first->dtype) == f32;
+    return is_native ? write_f16_conversion(writer_, value_of(first)) : value_of(spell_out_conversion(e), e->width);
+  }
   // Vectors of i64 are slow to narrow and to convert, so an index is built in the type that is wanted.
   if (e->opcode == Opcode::convert && first->width > 1 && (first->kind == Kind::linear || first->kind == Kind::lanes)) {
     if (is_integer(e->dtype)) return compute_linear(first, e->dtype);

@@ -15,6 +15,9 @@ struct Machine {
   plan::Target target;
 
   bool is_x86() const { return triple.starts_with("x86_64"); }
+  bool converts_f16() const {
+    return !is_x86() || cpu == "x86-64-v3" || cpu == "x86-64-v4" || features.find("+f16c") != std::string::npos;
+  }
 };
 
 /// Throws Error if the options name a processor whose code cannot run here, or a bad number of threads.

@@ -11,12 +11,15 @@ namespace {
 
 int bits_of(DType dtype) { return dtype == boolean ? 1 : 8 * size_of(dtype); }
 
+/// The half types are moved as integers.
+bool is_machine_float(DType dtype) { return dtype == f32 || dtype == f64; }
+
 }  // namespace
 
 int padded_width(int width) { return static_cast<int>(std::bit_ceil(static_cast<unsigned>(width))); }
 
 std::string type_name(DType dtype, int width) {
-  ensure(dtype == f32 || dtype == f64 || dtype == boolean || is_integer(dtype), "the type has a machine form");
+  ensure(!is_complex(dtype), "the type has a machine form");
   const std::string element = dtype == f32 ? "float" : dtype == f64 ? "double" : fmt::format("i{}", bits_of(dtype));
   return width == 1 ? element : fmt::format("<{} x {}>", width, element);
 }
@@ -24,14 +27,15 @@ std::string type_name(DType dtype, int width) {
 std::string Register::type() const { return type_name(dtype, width); }
 
 std::string Register::mangled() const {
-  return fmt::format("{}{}{}", width == 1 ? "" : fmt::format("v{}", width), is_float(dtype) ? 'f' : 'i',
+  return fmt::format("{}{}{}", width == 1 ? "" : fmt::format("v{}", width), is_machine_float(dtype) ? 'f' : 'i',
                      bits_of(dtype));
 }
 
 Register literal(Scalar value, int width) {
   const int unused = 64 - bits_of(value.dtype);
-  const std::string text = is_float(value.dtype) ? fmt::format("0x{:016X}", std::bit_cast<uint64_t>(value.to_double()))
-                                                 : std::to_string(static_cast<int64_t>(value.bits << unused) >> unused);
+  const std::string text = is_machine_float(value.dtype)
+                               ? fmt::format("0x{:016X}", std::bit_cast<uint64_t>(value.to_double()))
+                               : std::to_string(static_cast<int64_t>(value.bits << unused) >> unused);
   return {width == 1 ? text : fmt::format("splat ({} {})", type_name(value.dtype), text), value.dtype, width};
 }
 

@@ -1,12 +1,10 @@
-#include "array/division.h"
+#include "math/division.h"
 
 #include <limits>
 
 #include "ops/ops.h"
 
-namespace cotan::detail {
-
-using ir::Value;
+namespace cotan::ir {
 
 namespace {
 
@@ -52,4 +50,4 @@ Value floored_quotient(Value a, Value b) {
   return select(rounded_up(truncated_remainder(a, b), b), quotient - 1, quotient);
 }
 
-}  // namespace cotan::detail
+}  // namespace cotan::ir
