@@ -22,5 +22,6 @@
 #include <cotan/sorting.h>
 #include <cotan/sparse.h>
 #include <cotan/special.h>
+#include <cotan/stablehlo.h>
 #include <cotan/transforms.h>
 #include <cotan/tree.h>
