@@ -118,10 +118,11 @@ Value RandomScope::draw_cast() {
   // A float is never the source of a bitcast, which would expose a NaN's payload.
   if (style_.options.halves && !one_in(4)) return convert(x, one_in(2) ? f16 : bf16);
   if (!is_integer(x.dtype()) || one_in(2))
-    return convert(x, one_in(2) ? integer_dtype() : one_of<DType>({boolean, f32, f64}));
+    return convert(x, one_in(2) ? integer_dtype() : one_of<DType>({boolean, single(), f64}));
   std::vector<DType> targets{i8, i16, i32, i64, u8, u16, u32, u64, f32, f64};
   std::erase_if(targets, [&](DType dtype) { return dtype == x.dtype() || size_of(dtype) != size_of(x.dtype()); });
-  return bitcast(x, one_of(targets));
+  const DType target = one_of(targets);
+  return convert(bitcast(x, target), target == f32 ? single() : target);
 }
 
 Value RandomScope::draw_broadcast() {
@@ -226,7 +227,7 @@ Value RandomScope::draw_contract() {
   const Axes places = random_permutation(style_.random, static_cast<int>(extents.size()));
   const Value b = value_of({a.dtype(), picked(extents, inverse_permutation(places))});
 
-  const auto any_like = [&] { return is_float(a.dtype()) ? one_of<DType>({f32, f64}) : integer_dtype(); };
+  const auto any_like = [&] { return is_float(a.dtype()) ? one_of<DType>({single(), f64}) : integer_dtype(); };
   const DType accumulator = one_in(8) ? any_like() : computed_type(a.dtype());
   const DType result = one_in(8) ? any_like() : a.dtype();
   std::array axes{sublist(order, sums, shared), sublist(places, sums, shared), sublist(order, 0, sums),

@@ -59,7 +59,7 @@ RandomProgram random_program(uint64_t seed, const RandomOptions& options) {
   const int64_t lanes = batches ? random_extent(random, std::max<int64_t>(options.max_elements / 8, 1)) : 1;
   const int64_t cap = options.max_elements / std::max<int64_t>(lanes, 1);
   style.palette = mapped(range(0, random_integer(random, 2, 4)), [&](int) { return random_extent(random, cap); });
-  style.real = one_in(random, 2) ? f32 : f64;
+  style.real = one_in(random, 2) && options.singles ? f32 : f64;
   style.extremes = one_in(random, 4);
   style.complex = seed % 7 == 3;
 

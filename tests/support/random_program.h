@@ -17,6 +17,7 @@ struct RandomOptions {
   /// Whether some programs are a first or second derivative, or the vmap, of what was drawn.
   bool gradient = true;
   bool vmap = true;
+  bool singles = true;  ///< Otherwise f64 stands wherever f32 would.
   bool halves = false;  ///< Whether some values are f16 or bf16.
 };
 

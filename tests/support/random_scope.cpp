@@ -34,9 +34,10 @@ Axes RandomScope::some_axes(int rank) {
 DType RandomScope::integer_dtype() { return one_of<DType>({i8, i16, i32, i32, i64, i64, u8, u16, u32, u64}); }
 
 DType RandomScope::any_dtype() {
-  if (style_.complex && !one_in(3)) return one_in(8) ? one_of<DType>({c64, c128}) : complex_type(style_.real);
+  if (style_.complex && !one_in(3))
+    return one_in(8) ? one_of<DType>({complex_type(single()), c128}) : complex_type(style_.real);
   if (!one_in(4)) return style_.real;
-  return one_in(2) ? integer_dtype() : one_of<DType>({boolean, f32, f64});
+  return one_in(2) ? integer_dtype() : one_of<DType>({boolean, single(), f64});
 }
 
 int64_t RandomScope::room_beside(const Shape& shape) const {

@@ -38,6 +38,7 @@ class RandomScope {
   }
   int any_axis(Value x) { return static_cast<int>(between(0, x.rank() - 1)); }
   Axes some_axes(int rank);
+  DType single() const { return style_.options.singles ? f32 : f64; }
   DType any_dtype();
   DType integer_dtype();
   /// Of at most `room` elements.

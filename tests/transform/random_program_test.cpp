@@ -75,10 +75,12 @@ TEST(RandomPrograms, HaveTheSameBitsAloneAsInABatch) {
 
 TEST(RandomPrograms, KeepTheirBitsUnderDifferentiationAndHaveAdjointModes) {
   int compared = 0;
-  for (uint64_t seed = 0; seed < 400; ++seed) {
-    SCOPED_TRACE(seed);
-    const auto [graph, inputs] = random_program(seed, kSmall);
-    Random random(seed);
+  for (uint64_t trial = 0; trial < 800; ++trial) {
+    SCOPED_TRACE(trial);
+    // Each program runs in mixed precision, and again in f64, where rounding cannot hide a wrong rule.
+    const bool singles = trial % 2 == 0;
+    const auto [graph, inputs] = random_program(trial / 2, {.max_elements = kSmall.max_elements, .singles = singles});
+    Random random(trial / 2);
     const Mask wrt = floats(graph, graph.inputs);
     const Mask of = floats(graph, graph.outputs);
     const Tensors direction = random_values(random, graph, filtered(graph.inputs, wrt));
@@ -89,6 +91,7 @@ TEST(RandomPrograms, KeepTheirBitsUnderDifferentiationAndHaveAdjointModes) {
     ASSERT_EQ(first_difference(outputs, sublist(forward, 0, of.size())), "");
     ASSERT_EQ(first_difference(outputs, sublist(reverse, 0, of.size())), "");
 
+    if (singles) continue;
     const auto [left, left_size] = dot(filtered(sublist(forward, of.size()), of), weights);
     const auto [right, right_size] = dot(sublist(reverse, of.size()), direction);
     // Among huge values, cancellation inside the program leaves nothing to compare.
@@ -97,7 +100,7 @@ TEST(RandomPrograms, KeepTheirBitsUnderDifferentiationAndHaveAdjointModes) {
     };
     if (!std::ranges::all_of(joined(float_values(graph, inputs), forward, reverse), moderate) || left_size == 0)
       continue;
-    EXPECT_NEAR(left, right, 1e-4 * (1 + left_size + right_size));
+    EXPECT_NEAR(left, right, 1e-9 * (1 + left_size + right_size));
     ++compared;
   }
   EXPECT_GT(compared, 150);
