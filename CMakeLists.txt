@@ -13,7 +13,11 @@ if(CCACHE)
 endif()
 
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+# Not find_package, which insists on libzip's command-line tools too.
+find_library(ZIP_LIBRARY zip REQUIRED)
+find_path(ZIP_INCLUDE zip.h REQUIRED)
 find_program(LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22 llvm-config REQUIRED)
 execute_process(COMMAND ${LLVM_CONFIG} --includedir OUTPUT_VARIABLE LLVM_INCLUDE OUTPUT_STRIP_TRAILING_WHITESPACE)
 execute_process(COMMAND ${LLVM_CONFIG} --link-shared --libfiles OUTPUT_VARIABLE LLVM_LIBRARY
@@ -26,8 +30,9 @@ file(GLOB_RECURSE COTAN_SOURCES CONFIGURE_DEPENDS src/*.cpp)
 add_library(cotan ${COTAN_SOURCES})
 add_library(cotan::cotan ALIAS cotan)
 target_include_directories(cotan PUBLIC include PRIVATE src)
-target_include_directories(cotan SYSTEM PRIVATE ${LLVM_INCLUDE})
-target_link_libraries(cotan PRIVATE fmt::fmt Threads::Threads ${LLVM_LIBRARY})
+target_include_directories(cotan SYSTEM PRIVATE ${LLVM_INCLUDE} ${ZIP_INCLUDE})
+target_link_libraries(cotan PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${LLVM_LIBRARY}
+                                    ${ZIP_LIBRARY})
 target_compile_features(cotan PUBLIC cxx_std_20)
 
 # A project that adds this one as a subdirectory gets the library alone.

@@ -5,7 +5,7 @@ set -eu
 case "${1:-}" in
   build)
     packages="g++ cmake ninja-build ccache llvm-19-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev
-      libgmock-dev librapidcheck-dev libmpfr-dev libopenblas-dev libeigen3-dev"
+      libgmock-dev librapidcheck-dev libmpfr-dev libopenblas-dev libeigen3-dev libzip-dev"
     ;;
   lint) packages="clang-format-19 clang-tidy-22 python3-venv" ;;
   *)

@@ -1,6 +1,14 @@
 # Programs and their libraries. They see Cotan through include/cotan alone.
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
+
+# The library has the target's natural name.
+file(GLOB COMMAND_SOURCES CONFIGURE_DEPENDS cotan/*.cpp)
+add_executable(cotan-command ${COMMAND_SOURCES})
+set_target_properties(cotan-command PROPERTIES OUTPUT_NAME cotan)
+target_link_libraries(cotan-command PRIVATE cotan fmt::fmt CLI11::CLI11)
+# Optimising CLI11 takes far longer than it could ever save.
+set_source_files_properties(cotan/options.cpp PROPERTIES COMPILE_OPTIONS -O0
+                                                         COMPILE_DEFINITIONS COTAN_VERSION="${PROJECT_VERSION}")
 
 # The evals know nothing of JSON, so that benchmarks can link them too.
 file(GLOB EVAL_SOURCES CONFIGURE_DEPENDS gradbench/evals/*.cpp)

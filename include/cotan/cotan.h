@@ -10,7 +10,10 @@
 #include <cotan/elementwise.h>
 #include <cotan/error.h>
 #include <cotan/fft.h>
+#include <cotan/gradients.h>
 #include <cotan/indexing.h>
+#include <cotan/inspect.h>
+#include <cotan/io.h>
 #include <cotan/jit.h>
 #include <cotan/linalg.h>
 #include <cotan/manipulation.h>

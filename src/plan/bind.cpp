@@ -5,9 +5,6 @@
 namespace cotan::plan {
 namespace {
 
-/// LLVM's time grows faster than linearly within a function, but small units share one to pass values in registers.
-constexpr int64_t kFunctionSize = 300;
-
 Block bind_statement(const Planner& planner, const Statement& statement, const Tiles& tiles) {
   const Nest nest = make_nest(planner, statement, tiles);
   if (nest.form == Form::contraction) return bind_contraction(planner, nest);
@@ -146,19 +143,7 @@ void mark_streamed_outputs(const Planner& planner, const Tree& tree) {
 
 std::vector<Kernel> bind_loops(const Planner& planner, const Tree& tree) {
   mark_streamed_outputs(planner, tree);
-  std::vector<Kernel> kernels;
-  int64_t size = 0;
-  for (const Unit& unit : tree) {
-    Block block = bind_unit(planner, unit, {});
-    const int64_t more = code_size(block);
-    if (kernels.empty() || planner.choose(Choice::start_new_function, size + more > kFunctionSize)) {
-      kernels.emplace_back();
-      size = 0;
-    }
-    size += more;
-    append(kernels.back().steps, std::move(block));
-  }
-  return kernels;
+  return mapped(tree, [&](const Unit& unit) { return Kernel{bind_unit(planner, unit, {})}; });
 }
 
 }  // namespace cotan::plan

@@ -1,11 +1,33 @@
 #include "plan/plan.h"
 
-#include <fmt/core.h>
-
 #include "control/tapes.h"
 #include "plan/split_complex.h"
 
 namespace cotan::plan {
+namespace {
+
+/// LLVM's time grows faster than linearly within a function, but small units share one to pass values in registers.
+constexpr int64_t kFunctionSize = 300;
+
+/// Takes one kernel for each unit of the tree.
+void join_small_kernels(const Planner& planner, Plan& plan) {
+  std::vector<Kernel> kernels;
+  int64_t size = 0;
+  for (Kernel& kernel : plan.kernels) {
+    const int64_t more = code_size(kernel.steps);
+    if (kernels.empty() || planner.choose(Choice::start_new_function, size + more > kFunctionSize)) {
+      kernels.emplace_back();
+      plan.units.push_back(0);
+      size = 0;
+    }
+    size += more;
+    ++plan.units.back();
+    append(kernels.back().steps, std::move(kernel.steps));
+  }
+  plan.kernels = std::move(kernels);
+}
+
+}  // namespace
 
 Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, const Target& target) {
   Plan plan;
@@ -25,19 +47,11 @@ Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, c
   reuse_buffers(planner, plan.tree);
   remove_dead_writes(planner, plan.tree);
   plan.kernels = bind_loops(planner, plan.tree);
+  join_small_kernels(planner, plan);
   bind_threads(planner, plan.kernels);
   promote_carries(planner, plan.kernels);
   plan.workspace = assign_memory(planner, plan.kernels);
   return plan;
-}
-
-std::string to_string(const Plan& plan) {
-  std::string text;
-  for (const Unit& unit : plan.tree) text += to_string(*plan.module, unit, "");
-  const Workspace& workspace = plan.workspace;
-  return text + fmt::format("arena: {} bytes ({} shared, and {} for each of {} thread{})\n", workspace.bytes(),
-                            workspace.shared_bytes, workspace.scratch_bytes, workspace.threads,
-                            workspace.threads == 1 ? "" : "s");
 }
 
 }  // namespace cotan::plan

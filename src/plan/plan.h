@@ -15,13 +15,14 @@ struct Plan {
   std::unique_ptr<Module> module = std::make_unique<Module>();
   Tree tree;
   std::vector<Kernel> kernels;
+  std::vector<std::size_t> units;  ///< For each kernel, how many consecutive units of `tree` it runs.
   Workspace workspace;
   Choices choices{};
 };
 
 Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, const Target& target);
 
-/// The fused statements and the memory that they need.
+/// Each kernel with the statements that it fuses and the bytes that it moves, then the memory that a call needs.
 std::string to_string(const Plan& plan);
 
 }  // namespace cotan::plan

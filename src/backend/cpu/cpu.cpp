@@ -107,7 +107,11 @@ class CpuProgram final : public backend::Compiled {
 std::shared_ptr<const backend::Compiled> compile(const ir::Graph& graph, std::span<const Strides> strides,
                                                  const Machine& machine) {
   const DefaultFloatMode mode;  // Constants are folded here.
-  return std::make_shared<CpuProgram>(plan::make_plan(graph, strides, machine.target), machine);
+  return compile(plan::make_plan(graph, strides, machine.target), machine);
+}
+
+std::shared_ptr<const backend::Compiled> compile(plan::Plan plan, const Machine& machine) {
+  return std::make_shared<CpuProgram>(std::move(plan), machine);
 }
 
 }  // namespace cotan::cpu

@@ -7,9 +7,15 @@
 #include "backend/backend.h"
 #include "backend/cpu/machine.h"
 
+namespace cotan::plan {
+struct Plan;
+}  // namespace cotan::plan
+
 namespace cotan::cpu {
 
 std::shared_ptr<const backend::Compiled> compile(const ir::Graph& graph, std::span<const Strides> strides,
                                                  const Machine& machine);
+/// From a plan for `machine.target`.
+std::shared_ptr<const backend::Compiled> compile(plan::Plan plan, const Machine& machine);
 
 }  // namespace cotan::cpu

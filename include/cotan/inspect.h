@@ -1,0 +1,45 @@
+// Looking inside: a drawing of a program, where its time goes, and what each backend serves.
+#pragma once
+
+#include <cotan/program.h>
+
+namespace cotan {
+
+/// The program's graph in Graphviz's language, with each region as a cluster.
+std::string to_dot(const Program& program);
+
+struct KernelTime {
+  std::string summary;  ///< What it fuses, such as "1 contraction, 2 maps".
+  std::int64_t bytes_moved = 0;
+  double seconds = 0;  ///< The mean for one call of the program.
+};
+
+/// The kernels of `Executable::plan`, in order. It compiles the program with a clock between them, and calls that once
+/// to warm up and then `runs` times.
+std::vector<KernelTime> time_kernels(const Program& program, const Arrays& inputs, int runs = 10,
+                                     const CompileOptions& options = {}, Where where = Where::current());
+
+enum class Fidelity : std::uint8_t {
+  absent,
+  envelope,       ///< Within a stated error of the interpreter.
+  bit_identical,  ///< The interpreter's bits.
+};
+
+/// How a backend serves one kind of computation, such as "contraction", at one precision, such as "bf16".
+struct Coverage {
+  std::string formula;
+  std::string precision;
+  Fidelity fidelity = Fidelity::absent;
+};
+
+struct BackendInfo {
+  std::string name;
+  std::string kind;                ///< "reference" or "compiled".
+  std::string status;              ///< "ready", "not built", or why it cannot run here.
+  std::vector<Coverage> coverage;  ///< Each precision of each formula. Empty if it is not built.
+};
+
+/// The table by which `compile` routes.
+std::vector<BackendInfo> backends();
+
+}  // namespace cotan
