@@ -99,8 +99,8 @@ auto while_loop(const Condition& condition, const Body& body, const Carry& initi
 }
 
 /// Runs `carry = body(i, carry)` for each i from `begin` up to but without `end`, and returns the last carry. The
-/// bounds are integer scalars, and `i` is an i64 that combines with arrays as a C++ integer does. With concrete bounds
-/// this is a scan, and otherwise a while_loop.
+/// bounds are integer scalars, and `i` is an i64 that combines with arrays as a C++ integer does. With concrete bounds,
+/// or i64 ones such as `k - 3` and `k` that plainly differ by a constant, this is a scan, and otherwise a while_loop.
 template <class Body, class Carry>
 auto for_loop(const Operand& begin, const Array& end, const Body& body, const Carry& initial) {
   const detail::Lifted<Carry>& first = initial;
@@ -134,6 +134,7 @@ auto switch_(const Operand& index, const First& first, const Rest&... rest) {
 }
 
 /// Writes a line to standard error whenever the program gets here, with one of `arrays` in place of each "{}".
+/// "{{" and "}}" stand for braces; format specs such as "{:.3f}" are an error.
 /// Derivatives do not repeat it, and vmap writes it for each lane.
 template <std::convertible_to<Array>... Values>
 void debug_print(const detail::Format& format, const Values&... arrays) {

@@ -7,7 +7,9 @@
 #include "base/complex.h"
 #include "base/lists.h"
 #include "control/checkpoint.h"
+#include "control/offsets.h"
 #include "control/regions.h"
+#include "graph/not_linear.h"
 #include "transform/split.h"
 #include "transform/transpose.h"
 
@@ -48,15 +50,17 @@ Regions trace_with_rule(const FlatFunction& f, const FlatRule& rule, const Array
   return share_captures({std::move(function), std::move(derivative)});
 }
 
-/// Transposes the rule once, here, where the user's line is known. Our own rules are linear unless we have a bug, and
-/// that is how the transpose reports one that is not.
+/// Transposes the rule once, here, where the user's line is known.
 void require_linear(const ir::Graph& rule, std::size_t tangents) {
   const std::size_t known = rule.inputs.size() - tangents;
   try {
     const ir::Mask linear = cotan::joined(ir::Mask(known, false), ir::Mask(tangents, true));
     ir::transpose(ir::separate_loops(rule, linear), static_cast<int>(known));
-  } catch (const InternalError&) {
+  } catch (const ir::NotLinear&) {
     refuse("the rule is not linear in its tangents");
+  }
+  if (contains(ir::nonzero_outputs(rule, cotan::joined(ir::Mask(known, true), ir::Mask(tangents, false))), true)) {
+    refuse("the rule is not linear in its tangents: one of its terms has no tangent as a factor");
   }
 }
 

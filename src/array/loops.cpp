@@ -3,6 +3,7 @@
 #include <cotan/elementwise.h>
 
 #include "array/regions.h"
+#include "array/trip_count.h"
 #include "control/scan.h"
 #include "control/while.h"
 
@@ -23,6 +24,23 @@ int64_t step_count(const Arrays& xs, std::optional<int64_t> length) {
 Array bound(const Array& x) {
   if (x.ndim() != 0 || !is_integer(x.dtype())) refuse("a bound must be an integer scalar, not {}", describe(x));
   return astype(x, i64);
+}
+
+/// The number of steps, if it is known.
+std::optional<int64_t> steps_between(const Array& first, const Array& limit) {
+  if (first.is_symbolic() || limit.is_symbolic()) {
+    std::optional<int64_t> difference;
+    build_all(Arrays{first, limit}, [&](ir::Builder& /*builder*/, const ir::Values& bounds) {
+      difference = constant_difference(bounds[0], bounds[1]);
+      return ir::Values{};
+    });
+    return difference && *difference < 0 ? 0 : difference;
+  }
+  const auto from = first.item<int64_t>();
+  const auto to = std::max(limit.item<int64_t>(), from);
+  int64_t count = 0;
+  if (__builtin_sub_overflow(to, from, &count)) refuse("there are too many steps from {} to {}", from, to);
+  return count;
 }
 
 }  // namespace
@@ -58,7 +76,8 @@ Arrays for_loop(const Operand& begin, const Array& end, const FlatFunction& body
   const auto step = [&](const Arrays& inputs) {
     return body(joined(Arrays{weakened(inputs.back())}, std::span(inputs).first(inputs.size() - 1)));
   };
-  if (first.is_symbolic() || limit.is_symbolic()) {
+  const std::optional<int64_t> count = steps_between(first, limit);
+  if (!count) {
     carries.push_back(first);
     const auto test = [&](const Arrays& inputs) { return Arrays{inputs.back() < limit}; };
     const auto advance = [&](const Arrays& inputs) { return joined(step(inputs), Arrays{inputs.back() + 1}); };
@@ -66,12 +85,9 @@ Arrays for_loop(const Operand& begin, const Array& end, const FlatFunction& body
     results.pop_back();
     return results;
   }
-  const auto from = first.item<int64_t>();
-  const auto to = std::max(limit.item<int64_t>(), from);
-  int64_t count = 0;
-  if (__builtin_sub_overflow(to, from, &count)) refuse("there are too many steps from {} to {}", from, to);
-  const Array steps = iota({i64, {count}}, 0);
-  return scan(step, std::move(carries), {from == 0 ? steps : steps + first}, {}, begin.where());
+  const Array steps = iota({i64, {*count}}, 0);
+  const bool from_zero = !first.is_symbolic() && first.item<int64_t>() == 0;
+  return scan(step, std::move(carries), {from_zero ? steps : steps + first}, {}, begin.where());
 }
 
 }  // namespace cotan::detail

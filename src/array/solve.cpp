@@ -1,6 +1,7 @@
 #include <cotan/cotan.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "array/regions.h"
 #include "base/complex.h"
@@ -11,52 +12,97 @@ namespace {
 
 using namespace detail;
 
-ir::Convergence convergence_of(const SolveOptions& options, const Arrays& unknowns) {
+constexpr int64_t kContractionSteps = 10'000;
+constexpr int64_t kNewtonSteps = 500;
+
+ir::Convergence convergence_of(const SolveOptions& options, const Arrays& unknowns, ir::Criterion criterion) {
   const bool single = std::ranges::any_of(unknowns, [](const Array& x) { return part_type(x.dtype()) == f32; });
-  const double tolerance = options.tolerance.value_or(single ? 1e-5 : 1e-12);
-  if (!(tolerance >= 0)) refuse("the tolerance is {}, but must be at least 0", tolerance);
-  if (options.max_steps < 1) refuse("max_steps is {}, but must be at least 1", options.max_steps);
-  return {.tolerance = tolerance, .least_scale = 1, .max_steps = options.max_steps};
+  const auto tolerance = [&](std::string_view name, std::optional<double> given) {
+    if (given && !(*given >= 0)) refuse("{} is {}, but must be at least 0", name, *given);
+    return given.value_or(single ? 1e-5 : 1e-12);
+  };
+  const int64_t steps =
+      options.max_steps.value_or(criterion == ir::Criterion::verdict ? kNewtonSteps : kContractionSteps);
+  if (steps < 1) refuse("max_steps is {}, but must be at least 1", steps);
+  return {criterion, tolerance("rtol", options.rtol), tolerance("atol", options.atol), steps};
+}
+
+Arrays iterate(const Traced& step, const Arrays& guess, const ir::Convergence& convergence) {
+  const Regions regions = share_captures({step});
+  return call_op(std::make_shared<ir::FixedPoint>(regions.graphs[0], regions.capture_count(), convergence),
+                 joined(regions.captures, guess));
+}
+
+/// All the elements as one real vector.
+Array pack(const Arrays& leaves) {
+  Arrays parts;
+  for (const Array& x : leaves) parts.push_back(ravel(is_complex(x.dtype()) ? stack({real(x), imag(x)}) : x));
+  return parts.size() == 1 ? parts[0] : concatenate(parts);
+}
+
+Arrays unpack(const Array& packed, const Arrays& like) {
+  int64_t used = 0;
+  const auto next_part = [&](const Array& x) {
+    const int64_t start = std::exchange(used, used + x.size());
+    return astype(reshape(packed[slice(start, used)], x.shape()), part_type(x.dtype()));
+  };
+  Arrays leaves;
+  for (const Array& x : like) {
+    const Array first = next_part(x);
+    leaves.push_back(is_complex(x.dtype()) ? complex(first, next_part(x)) : first);
+  }
+  return leaves;
+}
+
+/// At most 0 if `x` passes for a root, and NaN if Newton's method cannot go on. A short step would prove nothing: the
+/// function may only be steep.
+Array verdict_on(const Array& x, const Array& residual, const Array& jacobian, const ir::Convergence& convergence) {
+  const Array slopes = abs(jacobian);
+  const Array allowed = convergence.rtol * sum(slopes * abs(x), 1) + convergence.atol * minimum(sum(slopes, 1), 1);
+  const Array excess = where(isfinite(allowed), abs(residual) - allowed, std::numeric_limits<double>::quiet_NaN());
+  return max(where(residual == 0, 0, excess));
 }
 
 }  // namespace
 
 Arrays detail::fixed_point(const FlatFunction& f, Arrays guess, const SolveOptions& options, Where where) {
   const Call call("fixed_point", where);
-  const Regions regions = share_captures({trace_loop_body(f, guess)});
-  const ir::OpPtr op =
-      std::make_shared<ir::FixedPoint>(regions.graphs[0], regions.capture_count(), convergence_of(options, guess));
-  return call_op(op, joined(regions.captures, guess));
+  const Traced step = trace_loop_body(f, guess);
+  return iterate(step, guess, convergence_of(options, guess, ir::Criterion::each_element));
 }
 
 // A root is a fixed point of x - M f(x) for any invertible M, so M needs no derivative.
-Array find_root(const std::function<Array(const Array&)>& f, const Operand& guess, const SolveOptions& options) {
-  const Call call("find_root", guess);
-  Arrays start{guess};
+Arrays detail::find_root(const FlatFunction& f, Arrays guess, const SolveOptions& options, Where where) {
+  const Call call("find_root", where);
   const auto checked = [&](const Arrays& x) {
-    const Array value = f(x[0]);
-    if (value.shape() != x[0].shape()) {
-      const Call again("find_root", guess);
-      refuse("the function gives {} for the unknown {}", describe(value), describe(x[0]));
+    Arrays values = f(x);
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      if (values[i].shape() == x[i].shape()) continue;
+      const Call again("find_root", where);
+      refuse("the function gives {} for the unknown {}", describe(values[i]), describe(x[i]));
     }
-    return Arrays{value};
+    return values;
   };
-  const Traced residual = trace_loop_body(checked, start);
-  if (is_complex(start[0].dtype())) {
-    const auto parts = [](const Array& z) { return stack({real(z), imag(z)}); };
-    const auto whole = [](const Array& x) { return complex(x[0], x[1]); };
-    const auto on_parts = [&](const Array& x) {
-      return parts(call_graph(residual.graph, joined(Arrays{whole(x)}, residual.captures))[0]);
-    };
-    return whole(find_root(on_parts, parts(start[0]), options));
+  const Traced traced = trace_loop_body(checked, guess);
+  if (guess.empty() || !std::ranges::all_of(types_of(guess), is_inexact, &Type::dtype)) {
+    refuse("the unknowns must be one or more floats, not ({})", describe(guess));
   }
-  if (!is_float(start[0].dtype())) refuse("the unknown must be a float, not {}", describe(start[0]));
-  if (guess.size() == 0) return start[0];
+  const ir::Convergence convergence = convergence_of(options, guess, ir::Criterion::verdict);
+  const Array start = pack(guess);
+  if (start.size() == 0) return guess;
+
   const auto flat = [&](const Array& x) {
-    return ravel(call_graph(residual.graph, joined(Arrays{reshape(x, guess.shape())}, residual.captures))[0]);
+    return pack(call_graph(traced.graph, joined(unpack(x, guess), traced.captures)));
   };
-  const auto newton = [&](const Array& x) { return x - solve(stop_gradient(jacfwd(flat)(x)), flat(x)); };
-  return reshape(fixed_point(newton, ravel(start[0]), options), guess.shape());
+  const auto newton = [&](const Arrays& state) {
+    const Array& x = state[0];
+    const Array residual = flat(x);
+    const Array jacobian = stop_gradient(jacfwd(flat)(x));
+    return Arrays{x - solve(jacobian, residual), stop_gradient(verdict_on(x, residual, jacobian, convergence))};
+  };
+  Arrays state{start, zeros({}, start.dtype())};
+  const Traced step = trace_loop_body(newton, state);
+  return unpack(iterate(step, state, convergence)[0], guess);
 }
 
 }  // namespace cotan

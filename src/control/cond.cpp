@@ -1,5 +1,7 @@
 #include "control/cond.h"
 
+#include "base/complex.h"
+#include "control/cond_residuals.h"
 #include "control/regions.h"
 #include "control/while.h"
 #include "interpret/interpret.h"
@@ -73,17 +75,22 @@ class BackwardBranches {
   Values arguments_;
 };
 
-bool may_not_end(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes, [](const Node& node) {
-    return node.op->as<While>() != nullptr ||
-           std::ranges::any_of(node.op->regions(), [](const GraphPtr& region) { return may_not_end(*region); });
+/// On arguments that it was not meant for, a loop might never end. A solver or a factorisation might give NaN, from
+/// which no guard shields its derivative.
+bool is_fragile(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    const auto* composite = node.op->as<Composite>();
+    const bool is_algorithm = composite != nullptr && !composite->is_elementwise() &&
+                              std::ranges::any_of(types_of(graph, node.results), is_inexact, &Type::dtype);
+    return is_algorithm || node.op->as<While>() != nullptr ||
+           std::ranges::any_of(node.op->regions(), [](const GraphPtr& region) { return is_fragile(*region); });
   });
 }
 
-/// The batched branch, which is right in the `active` lanes. A loop might never end on the arguments of the others, so
-/// there they copy an active lane's, and with none the branch is skipped.
+/// The batched branch, which is right in the `active` lanes. If it is fragile, the others copy an active lane's
+/// arguments, and with none the branch is skipped.
 Values run_for_lanes(const Graph& branch, Value active, std::span<const Batch> arguments, int64_t size) {
-  if (!may_not_end(branch)) return with_batch_axis(inline_vmap(*active.builder, branch, arguments, size), size);
+  if (!is_fragile(branch)) return with_batch_axis(inline_vmap(*active.builder, branch, arguments, size), size);
   const Value lender = argmax(convert(active, u8), 0);
   const Values safe = mapped(arguments, [&](Batch x) {
     if (!x.batched) return x.value;
@@ -147,12 +154,13 @@ Tangents Cond::jvp(Primals& p, std::span<const Tangent> tangents) const {
   return add_with_tangents(both, p, tangents, prepended(false, moving), results);
 }
 
-// The unknown side repeats the known work that it needs. Residuals would have to be filled for the untaken branches
-// too, and a loop around this op would stack them even where they are the same at every step.
-std::optional<Stages> Cond::separate(std::span<const Staged> operands) const {
+// Unless residuals spare a loop memory, the unknown side repeats the known work that it needs.
+std::optional<Stages> Cond::separate_within(std::span<const Staged> operands, const Mask& transient) const {
   if (operands[0].unknown) return std::nullopt;
   const Mask unknown = unknown_mask(operands.subspan(1));
   const Mask results = any_branch(*this, [&](const Graph& branch) { return unknown_outputs(branch, unknown); });
+  if (std::optional<Stages> stages = separate_with_residuals(*this, operands, results, sublist(transient, 1)))
+    return stages;
   const OpPtr known = map_branches(*this, [&](const Graph& branch) { return known_region(branch, unknown, results); });
   const Values values = values_of(operands);
   Builder& outer = *values[0].builder;

@@ -15,11 +15,53 @@
 namespace cotan::ir {
 namespace {
 
-/// By lane, the largest of `so_far` and the magnitudes in `x`.
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+/// A few units in the last place.
+constexpr double kSingleRounding = 0x1p-19;
+constexpr double kDoubleRounding = 0x1p-48;
+
+Value magnitude(Value x) { return is_complex(x.dtype()) ? complex_abs(x) : abs(x); }
+
+/// By lane, the largest of `so_far` and the elements of `x`.
 Value largest(Value so_far, Value x) {
   if (x.type().size() == 0) return so_far;
-  if (is_complex(x.dtype())) x = complex_abs(x);
-  return maximum(so_far, convert(reduce(Reduction::maximum, abs(x), range(so_far.rank(), x.rank())), f64));
+  return maximum(so_far, convert(reduce(Reduction::maximum, x, range(so_far.rank(), x.rank())), f64));
+}
+
+/// By lane.
+struct Progress {
+  Value excess;  ///< At most 0 once it has converged. A NaN ends the iteration without converging.
+  Value change;  ///< The largest.
+};
+
+Progress judge(const Convergence& convergence, const Values& x, const Values& next, Value last_change) {
+  if (convergence.criterion == Criterion::verdict) return {convert(next.back(), f64), last_change};
+  const Value zero = full_like(last_change, 0);
+  Value change = zero;
+  Value scale = zero;
+  Value rounding = zero;
+  Value excess = zero;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const Value step = magnitude(next[i] - x[i]);
+    const Value size = magnitude(next[i]);
+    const Value own_scale = largest(zero, size);
+    change = largest(change, step);
+    scale = maximum(scale, own_scale);
+    rounding = maximum(rounding, own_scale * (size.dtype() == f64 ? kDoubleRounding : kSingleRounding));
+    excess = largest(excess, step - (convergence.atol + convergence.rtol * size));
+  }
+  if (convergence.criterion == Criterion::largest_element) return {change - convergence.rtol * scale, last_change};
+  // A small element that is computed from large ones never settles beyond their rounding.
+  return {select(less_equal(last_change, change), minimum(excess, change - rounding), excess), change};
+}
+
+/// `sum` without its NaNs, unless a seed is not zero.
+Value zero_if_unseeded(Value sum, const Values& seeds) {
+  Value lost = not_equal(sum, sum);
+  for (const Value seed : seeds) {
+    lost = lost & broadcast(reduce(Reduction::all, equal(seed, 0), range(0, seed.rank())), sum.shape(), {});
+  }
+  return select(lost, 0, sum);
 }
 
 /// Solves u = step(given, u), which is affine in u, from zeros like `unknowns`. A tangent has no natural scale, so
@@ -27,7 +69,7 @@ Value largest(Value so_far, Value x) {
 Values solve_affine(const Values& given, const Types& unknowns, Convergence convergence,
                     const std::function<Values(Builder&, const Values& given, const Values& u)>& step) {
   Builder& outer = *given[0].builder;
-  convergence.least_scale = 0;
+  convergence.criterion = Criterion::largest_element;
   const GraphPtr body = make_region(joined(types_of(given), unknowns), [&](Builder& builder, const Values& inputs) {
     return step(builder, sublist(inputs, 0, given.size()), sublist(inputs, given.size()));
   });
@@ -38,8 +80,10 @@ Values solve_affine(const Values& given, const Types& unknowns, Convergence conv
 }  // namespace
 
 std::string FixedPoint::attributes() const {
-  return fmt::format("constants={} tolerance={} least_scale={} max_steps={} lane_axes={}", constants,
-                     convergence.tolerance, convergence.least_scale, convergence.max_steps, convergence.lane_axes);
+  constexpr std::array kNames{"each_element", "largest_element", "verdict"};
+  return fmt::format("constants={} {} rtol={} atol={} max_steps={} lane_axes={}", constants,
+                     kNames[static_cast<int>(convergence.criterion)], convergence.rtol, convergence.atol,
+                     convergence.max_steps, convergence.lane_axes);
 }
 
 OpPtr FixedPoint::with_regions(std::span<const GraphPtr> regions) const {
@@ -60,24 +104,26 @@ Values FixedPoint::expand(std::span<const Value> operands) const {
   WhileLoop loop(outer);
   const Values x = loop.carries(operands.subspan(constants));
   const Value steps = loop.carry(zeros(outer, {i64, {}}));
-  // By how much the last change exceeded the tolerance. A NaN ends the iteration without converging.
+  const Value change =
+      loop.carry(full(outer, lanes, Scalar::from_double(f64, std::numeric_limits<double>::infinity())));
   const Value excess = loop.carry(full(outer, lanes, Scalar::from_double(f64, 1)));
   const Value active = less(0, excess);
 
   Values next = loop.body().inline_graph(*body, joined(loop.constants(operands.first(constants)), x));
-  Value change = full_like(excess, 0);
-  Value scale = full_like(excess, convergence.least_scale);
+  const Progress progress = judge(convergence, x, next, change);
   for (std::size_t i = 0; i < x.size(); ++i) {
-    change = largest(change, next[i] - x[i]);
-    scale = largest(scale, next[i]);
+    if (convergence.criterion == Criterion::verdict) {
+      // One more step polishes what has passed, where it can be taken.
+      const Value polished = select(equal(next[i] - next[i], 0), next[i], x[i]);
+      next[i] = select_lanes(less_equal(progress.excess, 0), polished, next[i]);
+    }
     next[i] = select_lanes(active, next[i], x[i]);
   }
   const Values results =
       loop.finish(reduce(Reduction::any, active, range(0, lanes.rank())) & less(steps, convergence.max_steps),
-                  joined(next, Values{steps + 1, select(active, change - convergence.tolerance * scale, excess)}));
+                  joined(next, Values{steps + 1, progress.change, select(active, progress.excess, excess)}));
   const Value converged = less_equal(results.back(), 0);
-  return mapped(sublist(results, 0, x.size()),
-                [&](Value last) { return select_lanes(converged, last, std::numeric_limits<double>::quiet_NaN()); });
+  return mapped(sublist(results, 0, x.size()), [&](Value last) { return select_lanes(converged, last, kNan); });
 }
 
 Tangents FixedPoint::jvp(Primals& p, std::span<const Tangent> tangents) const {
@@ -85,7 +131,12 @@ Tangents FixedPoint::jvp(Primals& p, std::span<const Tangent> tangents) const {
   const std::vector<int> moving = filtered(range(0, constants), moving_mask(tangents.first(constants)));
   if (moving.empty()) return Tangents(p.results.size());
 
-  const Values point = joined(sublist(p.operands, 0, constants), p.results);
+  // A failure is differentiated at its guess and then multiplied by NaN, so that a cotangent of zero can still win.
+  const std::vector<int> all = range(0, p.results.size());
+  const Values solved = mapped(p.results, [](Value x) { return equal(x, x); });
+  const Values point =
+      joined(sublist(p.operands, 0, constants),
+             mapped(all, [&](int k) { return select(solved[k], p.results[k], stop_gradient(p[constants + k])); }));
   const Values directions = mapped(moving, [&](int i) { return tangents[i].value(); });
   const auto step = [&](Builder& builder, const Values& given, const Values& dx) {
     Duals inputs = mapped(sublist(given, 0, point.size()), [](Value primal) { return Dual{primal}; });
@@ -94,8 +145,8 @@ Tangents FixedPoint::jvp(Primals& p, std::span<const Tangent> tangents) const {
     return mapped(inline_jvp(builder, without_effects(*body), inputs),
                   [](const Dual& next) { return instantiate(next.tangent, next.primal); });
   };
-  return mapped(solve_affine(joined(point, directions), types_of(p.results), convergence, step),
-                [](Value dx) { return Tangent(dx); });
+  const Values dx = solve_affine(joined(point, directions), types_of(p.results), convergence, step);
+  return mapped(all, [&](int k) { return Tangent(dx[k]) * select(solved[k], full_like(dx[k], 1), kNan); });
 }
 
 // For x = A x + B c, the cotangent of c is B'w, where w = A'w + the cotangent of x.
@@ -121,9 +172,11 @@ void FixedPoint::transpose(Transposition& t) const {
   };
   const std::vector<Cotangent> sums =
       pull_back(outer, known, solve_affine(joined(known, seeds), unknowns, convergence, step));
+  const bool guarded = t.masked;
   for (int i = 0; i < constants; ++i) {
+    if (sums[i].tangent.is_zero()) continue;
     t.masked = sums[i].masked;
-    if (!sums[i].tangent.is_zero()) t.add(i, sums[i].tangent.value());
+    t.add(i, guarded ? zero_if_unseeded(sums[i].tangent.value(), seeds) : sums[i].tangent.value());
   }
 }
 

@@ -5,10 +5,20 @@
 
 namespace cotan::ir {
 
-/// An iteration has converged once no element changes by more than `tolerance` * max(`least_scale`, every |element|).
+/// When an iteration has converged.
+enum class Criterion : std::uint8_t {
+  /// No element changes by more than atol + rtol |element|, or the changes have stalled at the largest's rounding.
+  each_element,
+  /// No element changes by more than rtol times the largest magnitude.
+  largest_element,
+  /// The last unknown is the body's own verdict on the others as it got them, and is at most 0.
+  verdict,
+};
+
 struct Convergence {
-  double tolerance;
-  double least_scale;
+  Criterion criterion = Criterion::each_element;
+  double rtol;
+  double atol;
   int64_t max_steps;
   int lane_axes = 0;  ///< The leading axes that number independent problems, each of which converges on its own.
 };

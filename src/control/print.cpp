@@ -9,16 +9,26 @@
 namespace cotan::ir {
 namespace {
 
-constexpr std::string_view kPlaceholder = "{}";
-
 /// The text before, between and after the placeholders.
-std::vector<std::string_view> pieces_of(std::string_view format) {
-  std::vector<std::string_view> pieces;
-  for (std::size_t end = format.find(kPlaceholder); end != std::string_view::npos; end = format.find(kPlaceholder)) {
-    pieces.push_back(format.substr(0, end));
-    format.remove_prefix(end + kPlaceholder.size());
+std::vector<std::string> pieces_of(std::string_view format) {
+  std::vector<std::string> pieces(1);
+  for (std::size_t i = 0; i < format.size(); ++i) {
+    if (format[i] != '{' && format[i] != '}') {
+      pieces.back() += format[i];
+      continue;
+    }
+    const std::string_view pair = format.substr(i++, 2);
+    if (pair == "{}") {
+      pieces.emplace_back();
+    } else if (pair == "{{" || pair == "}}") {
+      pieces.back() += pair[0];
+    } else {
+      fail(
+          "debug_print: in \"{}\", write {{}} for an array and {{{{ or }}}} for a brace: format specs such as {{:.3f}} "
+          "are not supported",
+          format);
+    }
   }
-  pieces.push_back(format);
   return pieces;
 }
 
@@ -41,7 +51,7 @@ Batches Print::batch(std::span<const Batch> operands, int64_t size) const {
 }
 
 void Print::print(std::span<const Tensor> operands) const {
-  const std::vector<std::string_view> pieces = pieces_of(format);
+  const std::vector<std::string> pieces = pieces_of(format);
   std::string line(pieces.front());
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const bool is_paired = !paired.empty() && paired[i];

@@ -51,6 +51,31 @@ std::size_t count_carries(const Scan& scan, const Mask& results, bool wanted) {
   return std::count(results.begin(), results.begin() + scan.carries, wanted);
 }
 
+/// Constants and xs outlive the loop anyway, so only a carry or a computed value costs a stack. But a loop around this
+/// one stacks each `transient` constant that is kept, and the few elements that the steps read of it may be far less.
+Split split_step(const Scan& scan, const Graph& step, const Mask& unknown, const Mask& unknown_results,
+                 const Mask& transient) {
+  const std::vector<int> all = range(0, unknown.size());
+  Split usual = split(step, unknown, unknown_results, mapped(all, [&](int i) { return !is_carry(scan, i); }));
+  const auto is_costly = [&](int i) { return is_constant(scan, i) && transient[i] && !unknown[i]; };
+  if (std::ranges::none_of(all, is_costly)) return usual;
+
+  const std::vector<int> known = filtered(all, unknown, false);
+  const auto kept_bytes = [&](const Split& parts) {
+    double total = 0;
+    for (int r = 0; r < parts.residuals; ++r) {
+      const std::optional<int> input = parts.forwarded(r);
+      if (input && !is_carry(scan, known[*input]) && !transient[known[*input]]) continue;
+      const int64_t copies = input && is_constant(scan, known[*input]) ? 1 : scan.length;
+      total += static_cast<double>(copies) * static_cast<double>(parts.residual_type(r).bytes());
+    }
+    return total;
+  };
+  Split sparing =
+      split(step, unknown, unknown_results, mapped(all, [&](int i) { return !is_carry(scan, i) && !is_costly(i); }));
+  return 2 * kept_bytes(sparing) < kept_bytes(usual) ? std::move(sparing) : std::move(usual);
+}
+
 /// The loop that runs the transposed body backwards. It carries the cotangents of the carries, and the running
 /// cotangent of each linear constant, so that a step which reads one element of a constant writes only one.
 class BackwardLoop {
@@ -131,20 +156,19 @@ Tangents Scan::jvp(Primals& p, std::span<const Tangent> tangents) const {
   }
 }
 
-std::optional<Stages> Scan::separate(std::span<const Staged> operands) const {
+std::optional<Stages> Scan::separate_within(std::span<const Staged> operands, const Mask& transient) const {
+  const std::vector<int> all = range(0, operands.size());
+  const Mask carried = mapped(all, [&](int i) { return is_carry(*this, i); });
   Mask unknown = unknown_mask(operands);
   Graph separated;
   Mask dependent;
   do {
-    separated = separate_loops(*body, unknown);
+    separated = separate_loops(*body, unknown, either(carried, transient));
     dependent = dependent_outputs(separated, unknown);
   } while (spread_to_carries(*this, unknown, dependent));
 
-  // Constants and xs outlive the loop anyway, so only a carry or a computed value costs a stack.
-  const std::vector<int> all = range(0, operands.size());
   const Mask unknown_results = result_flags(*this, unknown, dependent);
-  const Split parts =
-      split(separated, unknown, unknown_results, mapped(all, [&](int i) { return !is_carry(*this, i); }));
+  const Split parts = split_step(*this, separated, unknown, unknown_results, transient);
 
   const auto run = [&](const Graph& part, bool side, const Values& residuals) {
     Loop loop(*operands[0].value.builder, length, reverse);

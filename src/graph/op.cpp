@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "base/lists.h"
+#include "graph/not_linear.h"
 
 namespace cotan::ir {
 
@@ -20,7 +21,9 @@ Value Op::apply(std::span<const Value> operands) const {
   return operands.front().builder->add(shared_from_this(), operands).front();
 }
 
-void Op::not_linear() const { bug(fmt::format("{} is applied to a tangent but is not linear in it", name())); }
+void Op::not_linear() const {
+  throw NotLinear(fmt::format("{} is applied to a tangent but is not linear in it", name()));
+}
 
 Graph Composite::definition(std::span<const Type> operands) const {
   Builder builder;

@@ -31,7 +31,7 @@ Expr Lowering::carry_place(Id result) {
 /// The reduction that gives `output` and its number of blocks, if it has several and nothing else uses it.
 std::pair<const ir::Reduce*, int64_t> Lowering::long_sum_behind(Id output) const {
   if (uses_[output] != 1 || graph_.types[output].size() == 0) return {};
-  const auto node = std::ranges::find_if(graph_.nodes, [&](const Node& n) { return n.results[0] == output; });
+  const auto node = std::ranges::find_if(graph_.nodes, [&](const Node& n) { return contains(n.results, output); });
   const auto* reduce = node == graph_.nodes.end() ? nullptr : node->op->as<ir::Reduce>();
   const int64_t blocks = reduce == nullptr ? 0 : ceil_divide(shape(node->operands[0])[reduce->axes[0]], ir::kSumBlock);
   return {blocks > 1 ? reduce : nullptr, blocks};

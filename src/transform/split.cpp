@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "graph/op.h"
 #include "graph/walk.h"
 #include "ops/source.h"
 #include "ops/view.h"
@@ -58,6 +59,12 @@ Share unknown_share(const Graph& graph, const std::vector<ValueId>& outputs, con
 
 }  // namespace
 
+std::optional<int> Split::forwarded(int residual) const {
+  const auto input = std::ranges::find(known.inputs, known.outputs[known.outputs.size() - residuals + residual]);
+  if (input == known.inputs.end()) return std::nullopt;
+  return static_cast<int>(input - known.inputs.begin());
+}
+
 Mask dependent_values(const Graph& graph, const Mask& inputs) {
   Mask dependent(graph.types.size());
   assign(dependent, graph.inputs, inputs);
@@ -71,7 +78,9 @@ Mask dependent_outputs(const Graph& graph, const Mask& inputs) {
   return picked(dependent_values(graph, inputs), graph.outputs);
 }
 
-Graph separate_loops(const Graph& graph, const Mask& unknown_inputs) {
+Graph separate_loops(const Graph& graph, const Mask& unknown_inputs, const Mask& transient_inputs) {
+  const Mask transient =
+      transient_inputs.empty() ? Mask(graph.types.size()) : dependent_values(graph, transient_inputs);
   Builder builder;
   const std::vector<Staged> inputs = mapped(range(0, graph.inputs.size()), [&](int i) {
     return Staged{builder.input(graph.types[graph.inputs[i]]), unknown_inputs[i]};
@@ -80,7 +89,11 @@ Graph separate_loops(const Graph& graph, const Mask& unknown_inputs) {
   const auto outputs = walk(graph, inputs, [&](const Node& node, const std::vector<Staged>& operands) {
     const bool unknown = std::ranges::any_of(operands, &Staged::unknown);
     if (unknown) {
-      if (std::optional<Stages> results = node.op->separate(operands)) return *std::move(results);
+      const auto* aware = node.op->as<StackAware>();
+      std::optional<Stages> results = aware != nullptr
+                                          ? aware->separate_within(operands, picked(transient, node.operands))
+                                          : node.op->separate(operands);
+      if (results) return *std::move(results);
     }
     return mapped(builder.add(node.op, mapped(operands, value_of)),
                   [&](Value result) { return Staged{result, unknown}; });

@@ -9,6 +9,10 @@ struct Split {
   Graph known;    ///< (known inputs...) -> (known outputs..., residuals...)
   Graph unknown;  ///< (residuals..., unknown inputs...) -> (unknown outputs...)
   int residuals = 0;
+
+  /// Which of the known inputs that residual is, if it is one.
+  std::optional<int> forwarded(int residual) const;
+  const Type& residual_type(int residual) const { return unknown.types[unknown.inputs[residual]]; }
 };
 
 /// By ValueId, whether a chain of nodes leads to the value from one of `inputs`.
@@ -16,8 +20,19 @@ Mask dependent_values(const Graph& graph, const Mask& inputs);
 /// The same for each output.
 Mask dependent_outputs(const Graph& graph, const Mask& inputs);
 
-/// The same function, with each loop that mixes known and unknown work divided in two.
-Graph separate_loops(const Graph& graph, const Mask& unknown_inputs);
+/// An op with regions that chooses its residuals by what a loop around it would have to stack.
+class StackAware {
+ public:
+  /// Op::separate, where the `transient` operands differ from one step of such a loop to the next.
+  virtual std::optional<Stages> separate_within(std::span<const Staged> operands, const Mask& transient) const = 0;
+
+ protected:
+  ~StackAware() = default;
+};
+
+/// The same function, with each loop that mixes known and unknown work divided in two. In a step of a scan, the
+/// `transient_inputs` are those that stem from its carries.
+Graph separate_loops(const Graph& graph, const Mask& unknown_inputs, const Mask& transient_inputs = {});
 
 /// (known inputs...) -> (known outputs...), with the effects that need no more. `unknown_outputs` includes all the
 /// dependent outputs.

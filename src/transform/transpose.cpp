@@ -3,6 +3,7 @@
 #include <ranges>
 #include <utility>
 
+#include "graph/not_linear.h"
 #include "graph/op.h"
 #include "graph/walk.h"
 #include "ops/tangent.h"
@@ -95,7 +96,7 @@ class BackwardPass final : private Transposition {
   Cotangent take(int operand) override { return sums_[id_of(operand)].take(builder_, type(operand)); }
 
   Value known(int operand) const override {
-    ensure(!is_linear(operand), "a graph is not linear in its tangents");
+    if (is_linear(operand)) throw NotLinear("a graph is not linear in its tangents");
     return known_[id_of(operand)];
   }
 

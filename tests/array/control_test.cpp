@@ -118,6 +118,55 @@ TEST(ForLoop, HasALinearGradientWhenItReadsOneElementAStep) {
   EXPECT_TRUE(close(jit(grad(sum_of_squares))(x, kSize), expected, 0));
 }
 
+TEST(ForLoop, KeepsOnlyWhatABranchOrAnInnerLoopReadsOfItsCarry) {
+  using In = const Array&;
+  const auto set = [](In y, In i, In value) { return dynamic_update_slice(y, reshape(value, {1}), {i}); };
+  const auto plain = [&](In x, In i, In y) { return set(y, i, where(x[i] > 0, y[i - 1] * y[i - 2], y[i])); };
+  const auto product = [](In i, In y) { return for_loop(i - 2, i, [&](In j, In p) { return p * y[j]; }, 1.0); };
+  const std::vector<std::function<Array(In, In, In)>> steps{
+      [&](In x, In i, In y) {
+        return set(y, i, cond(x[i] > 0, [&] { return y[i - 1] * y[i - 2]; }, [&] { return y[i]; }));
+      },
+      [&](In x, In i, In y) {
+        return cond(x[i] > 0, [&] { return set(y, i, y[i - 1] * y[i - 2]); }, [&] { return y; });
+      },
+      [&](In x, In i, In y) { return set(y, i, where(x[i] > 0, product(i, y), y[i])); },
+      [&](In x, In i, In y) { return cond(x[i] > 0, [&] { return set(y, i, product(i, y)); }, [&] { return y; }); }};
+  const auto loss = [](const auto& step) {
+    return [&](In x) { return sum(for_loop(2, x.size(), [&](In i, In y) { return step(x, i, y); }, x)); };
+  };
+  const Array large = random_array({4000}, 1);
+  const Array small = random_array({12}, 2);
+  for (const auto& step : steps) {
+    const Executable slope = compile(trace(grad(loss(step)), large), {.threads = 1});
+    EXPECT_LT(slope.arena_bytes(), 200 * large.size());
+    EXPECT_TRUE(close(slope(large)[0], jit(grad(loss(plain)))(large), 1e-9));
+    expect_everywhere([&](const Arrays& in) { return hessian(loss(step))(in[0]); }, {small},
+                      hessian(loss(plain))(small));
+  }
+}
+
+TEST(Scan, DoesNotStackWhatABranchReadsOfAConstant) {
+  const auto loss = [](const Array& w) {
+    const auto step = [&](const Array& /*i*/, const Array& h) {
+      return cond(h[0] > 0, [&] { return tanh(matmul(w[slice(0, 64)], h)); }, [&] { return -h; });
+    };
+    return sum(for_loop(0, 1000, step, w[0]));
+  };
+  EXPECT_LT(compile(trace(grad(loss), zeros({128, 64}))).arena_bytes(), 4 * 1000 * 64 * 8);
+}
+
+TEST(ForLoop, IsAScanIfItsBoundsDifferByAConstant) {
+  const auto digits = [](const Array& i, const Array& number) { return 10 * number + i; };
+  const auto block = [&](const Arrays& k) { return for_loop(2 * k[0], (k[0] + 1) * 2, digits, array(1)); };
+  expect_everywhere(block, {array(2, i64)}, array(145));
+  EXPECT_THAT(to_string(trace(block, Arrays{array(2, i64)})), testing::HasSubstr("length=2"));
+  expect_everywhere([&](const Arrays& k) { return for_loop(k[0], k[0] - 1, digits, array(1)); }, {array(2, i64)},
+                    array(1));
+  expect_everywhere([&](const Arrays& k) { return for_loop(k[0], 2 * k[0], digits, array(1)); }, {array(3, i64)},
+                    array(1345));
+}
+
 TEST(Scan, OverNothingKeepsItsCarry) {
   const auto step = [](const Array& c, const Array& v) { return std::pair(c * v, c); };
   const auto last = [&](const Array& c, const Array& xs) { return scan(step, c, xs).first; };
@@ -205,6 +254,15 @@ TEST(DebugPrint, IsNeitherDroppedSharedNorHoisted) {
     return x;
   };
   expect_printed(f, array({1, 2}), "[1, 2] and [4, 2]\nsame\nsame\n1\n1\n");
+}
+
+TEST(DebugPrint, WorksInAScanThatStacksResults) {
+  const auto step = [](const Array& c, const Array& x) { return debug_print("{{{}}}", c), std::pair(c + x, c * x); };
+  expect_printed([&](const Array& xs) { return scan(step, 0.0, xs).second; }, array({1., 2., 3.}), "{0}\n{1}\n{3}\n");
+}
+
+TEST(DebugPrint, RefusesFormatSpecs) {
+  EXPECT_THAT(error_of([] { debug_print("{:.3f}", array(1.0)); }), testing::HasSubstr("{:.3f} are not supported"));
 }
 
 TEST(DebugPrint, IsNotRepeatedByDerivatives) {

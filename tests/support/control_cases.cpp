@@ -89,7 +89,7 @@ Cases custom_cases(DType real) {
   const GraphPtr pull = region({row, row, row, row}, [](In s) { return Values{s[3] * s[1], s[3] * s[0]}; });
   const GraphPtr transposed = region(five, [&](In s) { return add_op(std::make_shared<CustomTranspose>(pull, 3), s); });
   const GraphPtr contraction = region({row, row}, [](In s) { return Values{s[0] + squash(s[1] * s[0]) * 0.125}; });
-  const Convergence tight{.tolerance = real == f32 ? 1e-6 : 1e-15, .least_scale = 1, .max_steps = 100};
+  const Convergence tight{.rtol = real == f32 ? 1e-6 : 1e-15, .atol = real == f32 ? 1e-6 : 1e-15, .max_steps = 100};
   const GraphPtr loop = region({row, row, {i32, {}}}, recur);
   return {
       {"barrier", {row}, [](In x) { return Values{barrier(x[0]) * x[0]}; }},

@@ -89,6 +89,8 @@ TEST_F(AdbenchFiles, AreRefusedWithFileLineAndCause) {
   EXPECT_THAT(refusal(read_ba, ""), EndsWith("in.txt:1: the file ends too soon, in the number of cameras"));
   EXPECT_THAT(refusal(read_ba, "1 1 1\n\n0 0 0\n"), EndsWith("in.txt:3: the file ends too soon, in the camera"));
   EXPECT_THAT(refusal(read_ba, "1,000 1 1\n"), HasSubstr("in.txt:1: the number of cameras must be a whole number"));
+  EXPECT_THAT(refusal(read_ba, "1 1\n2000000000\n"),
+              EndsWith("in.txt:2: the Jacobian is too large for 32-bit indices"));
   EXPECT_THAT(refusal(read_gmm, "1 1 1\nnan\n"), EndsWith("in.txt:2: 'nan' is not a finite number, in the weights"));
   EXPECT_THAT(refusal(read_gmm, "1 1 1\n0\n0\n0\n0\n1 0\n7\n"), HasSubstr("in.txt:7: '7' lies beyond"));
   EXPECT_THAT(refusal(read_lstm, "2000000000 2 2000000000\n1\n"), HasSubstr("in.txt:2: the file ends too soon"));

@@ -103,9 +103,17 @@ Problem read_gmm(const std::string& path) {
 
 Problem read_ba(const std::string& path) {
   Numbers numbers(files::read_text(path));
-  const Input input{{{"n", number(numbers.count("the number of cameras"))},
-                     {"m", number(numbers.count("the number of points"))},
-                     {"p", number(numbers.count("the number of observations"))},
+  const std::int64_t n = numbers.count("the number of cameras");
+  const std::int64_t m = numbers.count("the number of points");
+  const std::int64_t p = numbers.count("the number of observations");
+  try {
+    gradbench::require_ba_fits(n, m, p);
+  } catch (const std::invalid_argument& error) {
+    numbers.refuse(error.what());
+  }
+  const Input input{{{"n", number(n)},
+                     {"m", number(m)},
+                     {"p", number(p)},
                      {"cam", numbers.array({11}, "the camera")},
                      {"x", numbers.array({3}, "the point")},
                      {"w", numbers.array({}, "the weight")},

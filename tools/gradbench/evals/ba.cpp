@@ -79,9 +79,7 @@ Scene scene_of(const Input& input) {
   const std::int64_t n = input.size("n");
   const std::int64_t m = input.size("m");
   const std::int64_t p = input.size("p");
-  if (std::max((2 * kRowSize + 1) * p, kCameraSize * n + kPointSize * m + p) > INT32_MAX) {
-    throw std::invalid_argument("the Jacobian is too large for 32-bit indices");
-  }
+  require_ba_fits(n, m, p);
   return {.cameras = ct::full({n, kCameraSize}, input.array("cam", {kCameraSize})),
           .points = ct::full({m, kPointSize}, input.array("x", {kPointSize})),
           .weights = ct::full({p}, input.array("w", {})),
@@ -111,6 +109,12 @@ Workload jacobian(const Input& input) {
 }
 
 }  // namespace
+
+void require_ba_fits(std::int64_t n, std::int64_t m, std::int64_t p) {
+  if (std::max((2 * kRowSize + 1) * p, kCameraSize * n + kPointSize * m + p) > INT32_MAX) {
+    throw std::invalid_argument("the Jacobian is too large for 32-bit indices");
+  }
+}
 
 Eval ba() { return {{"objective", objective}, {"jacobian", jacobian}}; }
 

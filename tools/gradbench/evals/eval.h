@@ -64,6 +64,9 @@ Eval gmm_with_negated_prior();
 constexpr int kPoseSize = 26;
 constexpr int kFewestBones = 21;
 
+/// Throws std::invalid_argument if `ba` cannot index the Jacobian of n cameras, m points and p observations.
+void require_ba_fits(std::int64_t n, std::int64_t m, std::int64_t p);
+
 /// These throw std::invalid_argument, listing the known names, for an unknown one.
 Eval find_eval(const std::string& name);
 Workload find_workload(const std::string& eval, const std::string& function, const Input& input);
