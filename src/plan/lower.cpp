@@ -16,6 +16,7 @@
 #include "ops/source.h"
 #include "plan/lowering.h"
 #include "plan/passes.h"
+#include "plan/updates.h"
 
 namespace cotan::plan {
 namespace {
@@ -96,6 +97,9 @@ void Lowering::assign_places(const Exprs& output_places) {
 }
 
 void Lowering::pass_place_to_operands(const Node& node, const std::vector<bool>& is_used_later) {
+  const auto is_last_use = [&](int i) {
+    return !is_used_later[node.operands[i]] && std::ranges::count(node.operands, node.operands[i]) == 1;
+  };
   bool overwrites = false;
   Exprs wanted(node.operands.size());
   const auto* scan = node.op->as<ir::Scan>();
@@ -105,11 +109,18 @@ void Lowering::pass_place_to_operands(const Node& node, const std::vector<bool>&
     const int constants = scan != nullptr ? scan->constants : repeat->constants;
     const int64_t carries = scan != nullptr ? scan->carries : std::ssize(node.results);
     for (int i = 0; i < carries; ++i) wanted[constants + i] = carry_place(node.results[i]);
+  } else if (const auto* cond = node.op->as<ir::Cond>()) {
+    overwrites = true;
+    for (int i = 0; i < std::ssize(node.results); ++i) {
+      const std::optional<int> operand = updated_operand(*cond, i);
+      if (operand && is_last_use(*operand) && graph_.types[node.results[i]].size() > 1)
+        wanted[*operand] = place_for(node.results[i]);
+    }
   } else if (node.results.size() != 1 || graph_.types[node.results[0]].size() == 0) {
     return;
   } else if (node.op->as<ir::Scatter>() != nullptr || node.op->as<ir::DynamicUpdateSlice>() != nullptr) {
     wanted[0] = place_for(node.results[0]);
-    overwrites = !is_used_later[node.operands[0]] && std::ranges::count(node.operands, node.operands[0]) == 1;
+    overwrites = is_last_use(0);
   } else {
     wanted = operand_places(node);
   }

@@ -8,12 +8,21 @@ namespace cotan::plan {
 void Lowering::lower_cond(const Node& node, const ir::Cond& op) {
   const Id index = node.operands[0];
   store(index);
+  const Exprs places = mapped(node.results, [&](Id id) { return place_for(id); });
+  // An operand in a result's place is updated there, so what is still to be read from it is read now.
+  for (const Id updated : node.operands) {
+    if (!contains(places, values_[updated])) continue;
+    const auto reads_it = [&](Expr load) { return load->buffer() == values_[updated]->buffer(); };
+    for (const Id id : defined_) {
+      if (id == updated || uses_[id] == 0 || values_[id] == places_[id]) continue;
+      if (std::ranges::any_of(loads_of({&values_[id], 1}), reads_it)) store(id);
+    }
+  }
   Exprs arguments;
   for (const Id id : sublist(node.operands, 1)) {
     store_unless_free(id);
     arguments.push_back(values_[id]);
   }
-  const Exprs places = mapped(node.results, [&](Id id) { return place_for(id); });
   Unit branch{.role = Role::branch};
   for (const ir::GraphPtr& region : op.branches) {
     Lowering arm(planner_, indices_, *region);

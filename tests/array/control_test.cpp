@@ -146,6 +146,30 @@ TEST(ForLoop, KeepsOnlyWhatABranchOrAnInnerLoopReadsOfItsCarry) {
   }
 }
 
+// Were each step to copy its carry, this would move 8 TB.
+TEST(ForLoop, HasALinearGradientWhenABranchReadsItsCarry) {
+  const auto relay = [](const Array& x) {
+    const auto step = [&](const Array& i, const Array& y) {
+      const Array value = cond(i % 2 == 1, [&] { return square(y[i - 1]); }, [&] { return y[i]; });
+      return dynamic_update_slice(y, reshape(value, {1}), {i});
+    };
+    return sum(for_loop(0, x.size(), step, x));
+  };
+  const Array x = random_array({1'000'000}, 1, 0, 1);
+  EXPECT_TRUE(close(jit(grad(relay))(x), where(arange(x.size()) % 2 == 0, 1 + 2 * x, 0)));
+}
+
+TEST(Cond, ReadsTheOldElementsOfWhatItUpdates) {
+  const auto f = [](const Arrays& in) {
+    const Array y = cumsum(in[0]) * 2;
+    const Array before = flip(y);
+    const auto bump = [&](const Array& v) { return scatter_add(v, in[1], before[0]); };
+    const auto inner = [&] { return cond(y[0] > 0, [&] { return bump(bump(y)); }, [&] { return y; }); };
+    return cond(y[1] > 0, inner, [&] { return y; }) + 100 * before;
+  };
+  expect_everywhere(f, {array({1., 1., 1.}), array(2)}, array({602., 404., 218.}));
+}
+
 TEST(Scan, DoesNotStackWhatABranchReadsOfAConstant) {
   const auto loss = [](const Array& w) {
     const auto step = [&](const Array& /*i*/, const Array& h) {

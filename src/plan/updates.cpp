@@ -1,0 +1,48 @@
+#include "plan/updates.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/lists.h"
+#include "ops/dynamic_slice.h"
+#include "ops/gather.h"
+
+namespace cotan::plan {
+namespace {
+
+std::optional<int> updated_operand(const ir::Node& node, int result) {
+  if (node.op->as<ir::ScatterAdd>() != nullptr || node.op->as<ir::DynamicUpdateSlice>() != nullptr) return 0;
+  const auto* cond = node.op->as<ir::Cond>();
+  return cond != nullptr ? plan::updated_operand(*cond, result) : std::nullopt;
+}
+
+int position(const std::vector<ir::ValueId>& ids, ir::ValueId id) {
+  return static_cast<int>(std::ranges::find(ids, id) - ids.begin());
+}
+
+std::optional<int> updated_input(const ir::Graph& branch, int output) {
+  ir::ValueId id = branch.outputs[output];
+  std::vector<int> later_uses(branch.types.size());
+  for (const ir::ValueId used : branch.outputs) ++later_uses[used];
+  if (later_uses[id] != 1) return std::nullopt;
+  for (const ir::Node& node : branch.nodes | std::views::reverse) {
+    for (const ir::ValueId used : node.operands) ++later_uses[used];
+    if (!contains(node.results, id)) continue;
+    const std::optional<int> operand = updated_operand(node, position(node.results, id));
+    if (!operand) return std::nullopt;
+    id = node.operands[*operand];
+    if (later_uses[id] != 1) return std::nullopt;
+  }
+  return position(branch.inputs, id);
+}
+
+}  // namespace
+
+std::optional<int> updated_operand(const ir::Cond& op, int result) {
+  const std::optional<int> input = updated_input(*op.branches.front(), result);
+  const auto agrees = [&](const ir::GraphPtr& branch) { return updated_input(*branch, result) == input; };
+  if (!input || !std::ranges::all_of(op.branches | std::views::drop(1), agrees)) return std::nullopt;
+  return *input + 1;
+}
+
+}  // namespace cotan::plan

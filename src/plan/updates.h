@@ -1,0 +1,14 @@
+// Which buffer a branch may update in place.
+#pragma once
+
+#include <optional>
+
+#include "control/cond.h"
+
+namespace cotan::plan {
+
+/// The operand that every branch turns into that result by changing a few elements or none, and reads no more once it
+/// has begun to.
+std::optional<int> updated_operand(const ir::Cond& op, int result);
+
+}  // namespace cotan::plan
