@@ -9,7 +9,7 @@ namespace cotan {
 /// Each element x of a solution is sought to within `atol + rtol * |x|`. A solution that is not found in `max_steps` is
 /// NaN. Derivatives iterate too, as many steps at most, until they change by `rtol` times their largest element.
 struct SolveOptions {
-  std::optional<double> rtol = none;             ///< By default 1e-12, or 1e-5 if an unknown is f32.
+  std::optional<double> rtol = none;             ///< By default 1e-12; 1e-5 if an unknown is f32, 1e-2 if 16-bit.
   std::optional<double> atol = none;             ///< Likewise. Lower it for unknowns that are small but not zero.
   std::optional<std::int64_t> max_steps = none;  ///< By default 10,000 for `fixed_point`, and 500 for `find_root`.
 };

@@ -5,6 +5,7 @@
 
 #include "array/regions.h"
 #include "base/complex.h"
+#include "base/half.h"
 #include "control/fixed_point.h"
 
 namespace cotan {
@@ -17,9 +18,11 @@ constexpr int64_t kNewtonSteps = 500;
 
 ir::Convergence convergence_of(const SolveOptions& options, const Arrays& unknowns, ir::Criterion criterion) {
   const bool single = std::ranges::any_of(unknowns, [](const Array& x) { return part_type(x.dtype()) == f32; });
+  const bool half = std::ranges::any_of(types_of(unknowns), is_half, &Type::dtype);
+  const double usual = single ? 1e-5 : 1e-12;
   const auto tolerance = [&](std::string_view name, std::optional<double> given) {
     if (given && !(*given >= 0)) refuse("{} is {}, but must be at least 0", name, *given);
-    return given.value_or(single ? 1e-5 : 1e-12);
+    return given.value_or(half ? 1e-2 : usual);
   };
   const int64_t steps =
       options.max_steps.value_or(criterion == ir::Criterion::verdict ? kNewtonSteps : kContractionSteps);
