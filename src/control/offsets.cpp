@@ -11,6 +11,7 @@
 #include "graph/walk.h"
 #include "ops/elementwise.h"
 #include "ops/linear.h"
+#include "ops/scatter.h"
 #include "ops/source.h"
 
 namespace cotan::ir {
@@ -59,7 +60,9 @@ bool is_nonzero(const Op& op, const Types& types, const Mask& operands) {
     return std::ranges::any_of(bytes, [](std::byte byte) { return byte != std::byte{}; });
   }
   const Mask floats = filtered(operands, mapped(types, [](const Type& type) { return is_inexact(type.dtype); }));
-  if (op.as<LinearPrimitive>() != nullptr) return contains(floats.empty() ? operands : floats, true);
+  if (op.as<LinearPrimitive>() != nullptr || op.as<Scatter>() != nullptr) {
+    return contains(floats.empty() ? operands : floats, true);
+  }
   // Whatever else can be transposed is a product.
   return !contains(floats, false);
 }

@@ -5,13 +5,13 @@
 
 #include "base/lists.h"
 #include "ops/dynamic_slice.h"
-#include "ops/gather.h"
+#include "ops/scatter.h"
 
 namespace cotan::plan {
 namespace {
 
 std::optional<int> updated_operand(const ir::Node& node, int result) {
-  if (node.op->as<ir::ScatterAdd>() != nullptr || node.op->as<ir::DynamicUpdateSlice>() != nullptr) return 0;
+  if (node.op->as<ir::Scatter>() != nullptr || node.op->as<ir::DynamicUpdateSlice>() != nullptr) return 0;
   const auto* cond = node.op->as<ir::Cond>();
   return cond != nullptr ? plan::updated_operand(*cond, result) : std::nullopt;
 }

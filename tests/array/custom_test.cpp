@@ -78,6 +78,7 @@ TEST(CustomJvp, RefusesARuleWithATermThatHasNoTangent) {
   EXPECT_TRUE(is_refused([](In /*x*/, In dx) { return dx + 1; }));
   EXPECT_TRUE(is_refused([](In x, In dx) { return where(x > 0, dx, maximum(x, 0)); }));
   EXPECT_TRUE(is_refused([](In x, In dx) { return stack({dx[0], x[1]}); }));
+  EXPECT_TRUE(is_refused([](In x, In dx) { return scatter_add(x, array(0), dx[0]); }));
   EXPECT_TRUE(is_refused([](In x, In dx) { return cond(x[0] > 5, [&] { return x; }, [&] { return dx; }); }));
   EXPECT_TRUE(is_refused([&](In x, In dx) { return summed(dx, x); }));
   EXPECT_FALSE(is_refused([](In x, In /*dx*/) { return zeros_like(x); }));
