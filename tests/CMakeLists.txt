@@ -1,4 +1,4 @@
-# Each folder here but `support` becomes one executable, test_FOLDER.
+# Each folder here but `python` and `support` becomes one executable, test_FOLDER.
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
@@ -17,7 +17,7 @@ else()
 endif()
 
 file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER TEST_SOURCES EXCLUDE REGEX "^support/")
+list(FILTER TEST_SOURCES EXCLUDE REGEX "^(python|support)/")
 foreach(source IN LISTS TEST_SOURCES)
   string(REGEX MATCH "^[^/]+" folder ${source})
   if(NOT TARGET test_${folder})
@@ -30,7 +30,12 @@ foreach(source IN LISTS TEST_SOURCES)
   target_sources(test_${folder} PRIVATE ${source})
 endforeach()
 
-target_link_libraries(test_tools PRIVATE adbench gradbench_protocol)
+# python/test_files.py runs it.
+add_executable(resave python/resave.cpp)
+target_link_libraries(resave PRIVATE cotan)
+set_target_properties(resave PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+target_link_libraries(test_tools PRIVATE adbench command gradbench_protocol)
 target_link_libraries(test_examples PRIVATE mixture)
 
 # It fails unless it recovers the rates that its data were made from.

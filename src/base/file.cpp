@@ -73,7 +73,8 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   struct stat old{};
   replaces_ = ::stat(path_.c_str(), &old) == 0;
   if (!replaces_ && errno != ENOENT) refuse();
-  if (replaces_ && !S_ISREG(old.st_mode)) {
+  // A file with no name left, which /dev/stdout may lead to, cannot be renamed over either.
+  if (replaces_ && (!S_ISREG(old.st_mode) || old.st_nlink == 0)) {
     descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
     if (descriptor_ < 0) refuse();
     return;

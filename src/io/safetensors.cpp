@@ -27,7 +27,7 @@ struct Entry {
   std::string name;
   std::optional<DType> dtype;
   std::optional<Shape> shape;
-  std::optional<Shape> offsets;
+  Shape offsets;
 };
 
 /// Takes the parser's events, and so stops at the first that is out of place, before any tree is built.
@@ -53,7 +53,7 @@ class HeaderReader {
   }
   bool start_array(std::size_t /*size*/) {
     if (!is_at("shape") && !is_at("data_offsets")) unexpected("a list");
-    list_ = &(is_at("shape") ? entries.back().shape : entries.back().offsets).emplace();
+    list_ = is_at("shape") ? &entries.back().shape.emplace() : &entries.back().offsets;
     ++depth_;
     return true;
   }
@@ -118,13 +118,13 @@ HeaderReader read_header(std::string_view& bytes) {
 }
 
 void check_entry(const Entry& entry, int64_t available) {
-  if (!entry.dtype || !entry.shape || !entry.offsets || entry.offsets->size() != 2) {
+  if (!entry.dtype || !entry.shape || entry.offsets.size() != 2) {
     fail("it needs a dtype, a shape and two data_offsets");
   }
   const Type type{*entry.dtype, *entry.shape};
-  const int64_t end = entry.offsets->back();
-  if (end - entry.offsets->front() != type.bytes()) {
-    fail("{} is {} bytes, but its data_offsets are {}", to_string(type), type.bytes(), to_string(*entry.offsets));
+  const int64_t end = entry.offsets.back();
+  if (end - entry.offsets.front() != type.bytes()) {
+    fail("{} is {} bytes, but its data_offsets are {}", to_string(type), type.bytes(), to_string(entry.offsets));
   }
   if (end > available) fail("the file is truncated: its data end at byte {}, but there are {}", end, available);
 }
@@ -145,16 +145,15 @@ Safetensors read_contents(const FileContents& file) {
   for (const Entry& entry : header.entries) {
     about("tensor " + excerpt(entry.name), [&] { check_entry(entry, std::ssize(data)); });
   }
-  std::ranges::sort(header.entries, [](const Entry& a, const Entry& b) { return *a.offsets < *b.offsets; });
+  std::ranges::sort(header.entries, {}, &Entry::offsets);
   Safetensors contents{.metadata = std::move(header.metadata)};
   int64_t covered = 0;
   for (const auto& [name, dtype, shape, offsets] : header.entries) {
-    if (offsets->front() != covered) {
-      fail("tensor {}: its data begin at byte {}, but those before end at {}", excerpt(name), offsets->front(),
-           covered);
+    if (offsets.front() != covered) {
+      fail("tensor {}: its data begin at byte {}, but those before end at {}", excerpt(name), offsets.front(), covered);
     }
     contents.members.push_back({name, tensor_at(data.data() + covered, {*dtype, *shape}, file)});
-    covered = offsets->back();
+    covered = offsets.back();
   }
   if (covered != std::ssize(data)) {
     fail("it is too long: the header promises {} bytes of data, but {} follow", covered, data.size());

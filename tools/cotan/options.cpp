@@ -41,7 +41,8 @@ void add_program(CLI::App& verb, Options& options) {
       ->type_name("I[,J...]");
   // Fast admits whatever exact does, and no backend offers it more.
   verb.add_option("--numerics", "exact, the default, gives the interpreter's bits; for now so does fast")
-      ->check(CLI::IsMember({"exact", "fast"}));
+      ->check(CLI::IsMember({"exact", "fast"}))
+      ->type_name("TEXT");
   verb.add_option("--cpu", options.cpu, "The processor, such as x86-64-v3; by default this one")->type_name("NAME");
 }
 
@@ -133,6 +134,8 @@ std::variant<Options, int> parse_arguments(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kDone : kWrongUsage;
   }
+  if (options.program == "-") options.program = "/dev/stdin";
+  if (options.output == "-") options.output = "/dev/stdout";
   return options;
 }
 

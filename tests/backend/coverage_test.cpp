@@ -1,0 +1,109 @@
+// The table of backends tells the truth, and routing follows it.
+#include "backend/coverage.h"
+
+#include <gmock/gmock.h>
+
+#include <complex>
+
+#include "array/array_data.h"
+#include "array/program_data.h"
+#include "support/arrays.h"
+
+namespace cotan::test {
+namespace {
+
+using testing::HasSubstr;
+
+DType dtype_named(std::string_view precision) {
+  for (const DType dtype : {f16, bf16, f32, f64}) {
+    if (name_of(dtype) == precision) return dtype;
+  }
+  return precision == "complex" ? c64 : i32;
+}
+
+/// An instance of the formula on x [2,19,3].
+Array compute(std::string_view formula, const Array& x) {
+  const Array row = x[{0, 0}];
+  const Array square = x[{0, slice(0, 3)}];
+  if (formula == "contraction") return matmul(x, square);
+  if (formula == "map") return x * x - x;
+  if (formula == "reduction") return sum(x, 1);
+  if (formula == "convolution") return conv(x, stack({square, square}));
+  if (formula == "pooling") return x.dtype() == c64 ? avg_pool(x, {3}) : max_pool(x, {3});
+  if (formula == "batch norm training") return batch_norm_training(x, row, row).result;
+  if (formula == "batch norm inference") return batch_norm(x, row, row, row, row * row);
+  if (formula != "scan") throw std::logic_error("no instance of " + std::string(formula));
+  return scan([](const Array& h, const Array& step) { return std::pair(h * step + step, h); }, x[0], x).first;
+}
+
+Array sample(DType dtype) {
+  const Array x = random_array({2, 19, 3}, 1, -9, 9);
+  return dtype == c64 ? astype(x + x * x * std::complex(0.0, 0.1), c64) : astype(x, dtype);
+}
+
+Program instance(std::string_view formula, const Array& x) {
+  return trace([&](const Array& traced) { return compute(formula, traced); }, x);
+}
+
+const ir::Graph& graph_of(const Program& program) { return detail::Access::data(program)->graph; }
+
+TEST(Coverage, EveryCellOfAReadyBackendHasItsFidelity) {
+  int held = 0;
+  for (const BackendInfo& backend : backends()) {
+    if (backend.status != "ready") continue;
+    for (const Coverage& cell : backend.coverage) {
+      SCOPED_TRACE(backend.name + ", " + cell.formula + ", " + cell.precision);
+      const Array x = sample(dtype_named(cell.precision));
+      const auto run = [&] { return compile(instance(cell.formula, x), {.backend = backend.name})(x)[0]; };
+      ASSERT_NE(cell.fidelity, Fidelity::envelope) << "an envelope needs its bound stated here";
+      if (cell.fidelity == Fidelity::absent) {
+        // The API may promote the operand, but nothing runs at that precision.
+        EXPECT_TRUE(!error_of(run).empty() || run().dtype() != x.dtype());
+      } else {
+        EXPECT_TRUE(identical(run(), compute(cell.formula, x)));
+        ++held;
+      }
+    }
+  }
+  EXPECT_GE(held, 2 * 44);
+}
+
+TEST(Coverage, RoutingRefusesEachCellThatIsNotBitIdentical) {
+  const backend::Backend& full = backend::route({}, "cpu");
+  for (std::size_t f = 0; f < backend::kFormulas.size(); ++f) {
+    for (std::size_t p = 0; p < backend::kPrecisions.size(); ++p) {
+      if (full.coverage[f][p] == backend::Fidelity::absent) continue;
+      const std::string cell = std::string(backend::kPrecisions[p]) + " " + std::string(backend::kFormulas[f]);
+      const Program program = instance(backend::kFormulas[f], sample(dtype_named(backend::kPrecisions[p])));
+      backend::Backend partial = full;
+      const auto route = [&] { backend::route(graph_of(program), "cpu", {&partial, 1}); };
+      partial.coverage[f][p] = backend::Fidelity::absent;
+      EXPECT_THAT(error_of(route), HasSubstr("it has no " + cell));
+      partial.coverage[f][p] = backend::Fidelity::envelope;
+      EXPECT_THAT(error_of(route), HasSubstr("it has no bit-identical " + cell));
+    }
+  }
+}
+
+TEST(Coverage, ABackendThatIsNotBuiltSaysSo) {
+  const Program program = instance("map", sample(f32));
+  for (const BackendInfo& backend : backends()) {
+    if (backend.status != "not built") continue;
+    EXPECT_THAT(error_of([&] { compile(program, {.backend = backend.name}); }), HasSubstr("not built"));
+  }
+}
+
+TEST(Inspect, DrawsRegionsAsClustersAndAUsersTextAsText) {
+  const auto body = [](const Array& h, const Array& x) {
+    debug_print("\"]; &lt; \\N\n{}", h);
+    return std::pair(h + x, none);
+  };
+  const std::string dot = to_dot(trace([&](const Array& x) { return scan(body, x[0], x).first; }, zeros({3})));
+  EXPECT_THAT(dot, HasSubstr("label=\"scan, region 0\""));
+  EXPECT_THAT(dot, HasSubstr("subgraph cluster_"));
+  EXPECT_THAT(dot, HasSubstr(R"(\"]; &amp;lt; \\)"));
+  EXPECT_THAT(dot, testing::Not(HasSubstr("N\n")));
+}
+
+}  // namespace
+}  // namespace cotan::test

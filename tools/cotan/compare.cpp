@@ -1,0 +1,55 @@
+#include "compare.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <complex>
+
+namespace command {
+namespace {
+
+namespace ct = cotan;
+using Complex = std::complex<double>;
+
+bool same(double a, double b) { return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b); }
+bool same(Complex a, Complex b) { return same(a.real(), b.real()) && same(a.imag(), b.imag()); }
+bool same(std::integral auto a, std::integral auto b) { return a == b; }
+
+std::string text_of(Complex z) { return fmt::format("{}{:+}i", z.real(), z.imag()); }
+std::string text_of(auto x) { return fmt::format("{}", x); }
+
+/// T holds every value of the arrays' type exactly.
+template <class T>
+void compare_as(std::size_t result, const ct::Array& expected, const ct::Array& actual, Comparison& comparison) {
+  const std::vector<T> wanted = expected.to_vector<T>();
+  const std::vector<T> got = actual.to_vector<T>();
+  std::size_t count = 0;
+  std::size_t first = 0;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (std::isnan(std::real(wanted[i])) || std::isnan(std::imag(wanted[i]))) ++comparison.nans;
+    if (same(wanted[i], got[i])) continue;
+    if (count++ == 0) first = i;
+  }
+  comparison.elements += wanted.size();
+  if (count == 0) return;
+  comparison.differences += fmt::format("  result {} differs in {} of {}; element {} is {}, not {}\n", result, count,
+                                        wanted.size(), first, text_of(got[first]), text_of(wanted[first]));
+}
+
+}  // namespace
+
+Comparison compare(const ct::Arrays& expected, const ct::Arrays& actual) {
+  Comparison comparison;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    switch (expected[i].dtype()) {
+      case ct::i64: compare_as<std::int64_t>(i, expected[i], actual[i], comparison); break;
+      case ct::u64: compare_as<std::uint64_t>(i, expected[i], actual[i], comparison); break;
+      case ct::c64:
+      case ct::c128: compare_as<Complex>(i, expected[i], actual[i], comparison); break;
+      default: compare_as<double>(i, expected[i], actual[i], comparison);
+    }
+  }
+  return comparison;
+}
+
+}  // namespace command
