@@ -82,11 +82,11 @@ Arrays run_eagerly(const ir::Graph& graph, std::span<const Array> operands) {
     if (x.is_symbolic()) Trace::require_active(nullptr, x);
     inputs.push_back(tensor_of(x));
   }
-  // A result without an owner is a view of some operand's borrowed memory.
-  const bool views_writable = std::ranges::all_of(operands, [](const Array& x) { return data_of(x).writable; });
   Arrays results;
   for (const Tensor& output : ir::interpret(graph, inputs)) {
-    results.push_back(concrete(output, output.owner != nullptr || views_writable));
+    // A view has the owner of what it views, which is null for borrowed memory.
+    const auto protects = [&](const Array& x) { return !data_of(x).writable && tensor_of(x).owner == output.owner; };
+    results.push_back(concrete(output, std::ranges::none_of(operands, protects)));
   }
   return results;
 }

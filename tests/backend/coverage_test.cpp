@@ -69,18 +69,26 @@ TEST(Coverage, EveryCellOfAReadyBackendHasItsFidelity) {
 }
 
 TEST(Coverage, RoutingRefusesEachCellThatIsNotBitIdentical) {
+  constexpr std::size_t kSingle = 3;
+  static_assert(backend::kPrecisions[kSingle] == "f32");
   const backend::Backend& full = backend::route({}, "cpu");
   for (std::size_t f = 0; f < backend::kFormulas.size(); ++f) {
     for (std::size_t p = 0; p < backend::kPrecisions.size(); ++p) {
       if (full.coverage[f][p] == backend::Fidelity::absent) continue;
-      const std::string cell = std::string(backend::kPrecisions[p]) + " " + std::string(backend::kFormulas[f]);
-      const Program program = instance(backend::kFormulas[f], sample(dtype_named(backend::kPrecisions[p])));
-      backend::Backend partial = full;
-      const auto route = [&] { backend::route(graph_of(program), "cpu", {&partial, 1}); };
-      partial.coverage[f][p] = backend::Fidelity::absent;
-      EXPECT_THAT(error_of(route), HasSubstr("it has no " + cell));
-      partial.coverage[f][p] = backend::Fidelity::envelope;
-      EXPECT_THAT(error_of(route), HasSubstr("it has no bit-identical " + cell));
+      const std::string formula(backend::kFormulas[f]);
+      const DType dtype = dtype_named(backend::kPrecisions[p]);
+      SCOPED_TRACE(formula + ", " + std::string(name_of(dtype)));
+      const Program program = instance(formula, sample(dtype));
+      const auto refusal_if = [&](backend::Fidelity fidelity) {
+        backend::Backend partial = full;
+        partial.coverage[f][p] = fidelity;
+        // Some formulas widen the half types as they are traced.
+        if (size_of(dtype) == 2) partial.coverage[f][kSingle] = fidelity;
+        return error_of([&] { backend::route(graph_of(program), "cpu", {&partial, 1}); });
+      };
+      EXPECT_EQ(refusal_if(backend::Fidelity::bit_identical), "");
+      EXPECT_THAT(refusal_if(backend::Fidelity::absent), testing::EndsWith(formula));
+      EXPECT_THAT(refusal_if(backend::Fidelity::envelope), HasSubstr("it has no bit-identical"));
     }
   }
 }

@@ -34,6 +34,12 @@ class Files : public testing::Test {
     return load_npy(path);
   }
 
+  /// Overwriting would make some file systems wait for the disk.
+  std::ofstream fresh_file() const {
+    fs::remove(path);
+    return std::ofstream(path);
+  }
+
   std::string contents() const { return std::string(read_file(path).bytes); }
 
   void expect_back_from_every_format(const Array& x, const Array& expected) const {
@@ -86,10 +92,10 @@ TEST_F(Files, RefuseEveryTruncationAndSurviveEveryDamagedByte) {
     save();
     const std::string whole = contents();
     for (std::size_t i = 0; i < whole.size(); ++i) {
-      std::ofstream(path) << whole.substr(0, i);
+      fresh_file() << whole.substr(0, i);
       EXPECT_THAT(error_of(load), AllOf(HasSubstr("files_test.cpp:"), HasSubstr(path + ": "))) << i << " bytes";
       for (const char damage : {'\0', '9', '\xff'}) {
-        std::ofstream(path) << whole.substr(0, i) << damage << whole.substr(i + 1);
+        fresh_file() << whole.substr(0, i) << damage << whole.substr(i + 1);
         EXPECT_THAT(error_of(load), testing::AnyOf("", HasSubstr(path + ": "))) << "byte " << i;
       }
     }
