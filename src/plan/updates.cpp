@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "base/lists.h"
+#include "control/scan.h"
+#include "control/while.h"
 #include "ops/dynamic_slice.h"
 #include "ops/scatter.h"
 
@@ -20,6 +22,18 @@ int position(const std::vector<ir::ValueId>& ids, ir::ValueId id) {
   return static_cast<int>(std::ranges::find(ids, id) - ids.begin());
 }
 
+/// The input from which that carry of a loop starts, if the branch has no other use for it.
+std::optional<int> carried_input(const ir::Graph& branch, const ir::Node& node, int result) {
+  const auto* scan = node.op->as<ir::Scan>();
+  const auto* loop = node.op->as<ir::While>();
+  if (scan != nullptr ? result >= scan->carries : loop == nullptr) return std::nullopt;
+  const ir::ValueId id = node.operands[(scan != nullptr ? scan->constants : loop->constants) + result];
+  auto uses = std::ranges::count(branch.outputs, id);
+  for (const ir::Node& other : branch.nodes) uses += std::ranges::count(other.operands, id);
+  if (uses != 1 || !contains(branch.inputs, id)) return std::nullopt;
+  return position(branch.inputs, id);
+}
+
 std::optional<int> updated_input(const ir::Graph& branch, int output) {
   ir::ValueId id = branch.outputs[output];
   std::vector<int> later_uses(branch.types.size());
@@ -29,7 +43,7 @@ std::optional<int> updated_input(const ir::Graph& branch, int output) {
     for (const ir::ValueId used : node.operands) ++later_uses[used];
     if (!contains(node.results, id)) continue;
     const std::optional<int> operand = updated_operand(node, position(node.results, id));
-    if (!operand) return std::nullopt;
+    if (!operand) return carried_input(branch, node, position(node.results, id));
     id = node.operands[*operand];
     if (later_uses[id] != 1) return std::nullopt;
   }

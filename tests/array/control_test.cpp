@@ -150,7 +150,9 @@ TEST(ForLoop, KeepsOnlyWhatABranchOrAnInnerLoopReadsOfItsCarry) {
 TEST(ForLoop, HasALinearGradientWhenABranchReadsItsCarry) {
   const auto relay = [](const Array& x) {
     const auto step = [&](const Array& i, const Array& y) {
-      const Array value = cond(i % 2 == 1, [&] { return square(y[i - 1]); }, [&] { return y[i]; });
+      const Array value = cond(
+          i % 2 == 1, [&] { return square(y[i - 1]); },
+          [&] { return for_loop(i, i + 1, [&](const Array& j, const Array& total) { return total + y[j]; }, 0.0); });
       return dynamic_update_slice(y, reshape(value, {1}), {i});
     };
     return sum(for_loop(0, x.size(), step, x));
