@@ -56,7 +56,7 @@ def test_run_prints_its_results(options: list[str]) -> None:
 def test_grad_gives_the_value_then_the_gradients_in_the_order_asked() -> None:
     assert cotan("run", "--grad", "1,0", "loss.mlir", "all.npz", "-o", "out.npz") == ""
     for actual, expected in zip(read_npz("out.npz"), [118, 2 * X.T @ X @ W, 2 * X @ W @ W.T], strict=True):
-        np.testing.assert_array_equal(actual, np.float32(expected), strict=True)
+        np.testing.assert_array_equal(actual, np.array(expected, np.float32), strict=True)
 
 
 def test_grad_says_what_it_cannot_differentiate() -> None:
@@ -145,7 +145,7 @@ def test_check_compares_every_element() -> None:
     assert cotan("check", "loss.mlir", "all.npz", "--grad", "0") == (
         "cpu: the same bits as the interpreter (2 results, 7 elements)\n"
     )
-    np.save("signs.npy", np.float32([-1, 0, 1]))
+    np.save("signs.npy", np.array([-1, 0, 1], np.float32))
     assert "3 elements, 1 NaN" in cotan("check", write_unary("log %x", *["tensor<3xf32>"] * 2), "signs.npy")
 
 
