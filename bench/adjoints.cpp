@@ -141,7 +141,8 @@ void require_close(const ct::Array& actual, const Problem& problem, const char* 
 
 void compare(const Problem& problem, void* library, double seconds) {
   const auto start = std::chrono::steady_clock::now();
-  const ct::Executable executable = ct::compile(ct::trace(problem.derivative, problem.inputs), {.threads = 1});
+  const ct::Executable executable =
+      ct::compile(ct::trace(problem.derivative, problem.inputs), {.threads = 1, .use_cache = false});
   const std::chrono::duration<double, std::milli> compiling = std::chrono::steady_clock::now() - start;
   const ct::Arrays outputs = executable.allocate_outputs();
   std::vector<std::function<void()>> rivals{[&] { executable.run(problem.inputs, outputs); }};

@@ -26,6 +26,7 @@ foreach(source IN LISTS TEST_SOURCES)
     target_compile_options(test_${folder} PRIVATE -O0)  # Optimising test code takes far longer than running it.
     set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_test(NAME ${folder} COMMAND test_${folder})
+    set_tests_properties(${folder} PROPERTIES ENVIRONMENT COTAN_CACHE_DIR=)
   endif()
   target_sources(test_${folder} PRIVATE ${source})
 endforeach()

@@ -17,6 +17,7 @@
 #include <cotan/jit.h>
 #include <cotan/linalg.h>
 #include <cotan/manipulation.h>
+#include <cotan/object.h>
 #include <cotan/products.h>
 #include <cotan/program.h>
 #include <cotan/random.h>

@@ -72,6 +72,7 @@ struct CompileOptions {
   int threads = 0;              ///< 0: COTAN_NUM_THREADS, else OMP_NUM_THREADS, else the process's CPU affinity.
   std::string cpu = {};         ///< A level from "x86-64" to "x86-64-v4"; "x86-64-v3" is AVX2. Empty: the host.
   Numerics numerics = Numerics::Exact;
+  bool use_cache = true;  ///< Whether machine code is kept on disk, and looked for there.
 };
 
 /// A compiled program. Copies share the code, and any number of threads may call it at once.
@@ -86,7 +87,8 @@ class Executable {
   }
   Arrays operator()(Where where = Where::current()) const { return call({}, where); }
 
-  /// Overwrites `outputs`, allocating nothing. They must be writable and row-major, and overlap no other array here.
+  /// Overwrites `outputs`, allocating nothing. They must be writable and row-major, and overlap no other array here,
+  /// except that an output may be the very array of one input, which is then updated in place wherever that is safe.
   void run(std::span<const Array> inputs, std::span<const Array> outputs, Where where = Where::current()) const;
   /// Arrays for `run` to write to, with unspecified contents.
   Arrays allocate_outputs() const;

@@ -4,6 +4,7 @@
 #include <array>
 #include <mutex>
 #include <ostream>
+#include <utility>
 
 #include "array/program_data.h"
 #include "array/tracing.h"
@@ -53,19 +54,35 @@ void check_types(std::string_view role, std::span<const Array> arrays, const std
   }
 }
 
-void check_destinations(std::span<const Array> inputs, std::span<const Array> outputs) {
+/// The first input that is the same elements as `output`, or -1.
+int donor_of(const ArrayData& output, std::span<const Array> inputs) {
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    const ArrayData& input = held(inputs[i]);
+    if (overlap(input, output) && input.begin == output.begin && input.row_major &&
+        input.tensor.type == output.tensor.type)
+      return i;
+  }
+  return -1;
+}
+
+/// Returns whether any input is donated.
+bool check_destinations(std::span<const Array> inputs, std::span<const Array> outputs) {
+  bool donates = false;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const ArrayData& output = held(outputs[i]);
     if (!output.writable) refuse("output {} is not writable", i);
     if (!output.row_major)
       refuse("output {} is not row-major: its strides are {}", i, to_string(output.tensor.strides));
     for (std::size_t other = 0; other < inputs.size(); ++other) {
-      if (overlap(output, held(inputs[other]))) refuse("output {} overlaps input {}", i, other);
+      if (!overlap(output, held(inputs[other]))) continue;
+      if (std::cmp_not_equal(donor_of(output, inputs), other)) refuse("output {} overlaps input {}", i, other);
+      donates = true;
     }
     for (std::size_t other = 0; other < i; ++other) {
       if (overlap(output, held(outputs[other]))) refuse("output {} overlaps output {}", i, other);
     }
   }
+  return donates;
 }
 
 void list_addresses(std::span<const Array> arrays, void** addresses) {
@@ -80,7 +97,7 @@ std::vector<ArrayType> as_public(const std::vector<Type>& types) {
 
 }  // namespace
 
-/// A program's code, for each layout of its inputs that it has met.
+/// A program's code, for each layout of its inputs, and each choice of donors, that it has met.
 class detail::ExecutableData {
  public:
   ExecutableData(std::shared_ptr<const ProgramData> program, backend::Options options)
@@ -89,28 +106,37 @@ class detail::ExecutableData {
   const ProgramData& program() const { return *program_; }
   const backend::Compiled& as_traced() const { return *traced_.code; }
 
-  const backend::Compiled& code_for(std::span<const Array> inputs) const {
-    if (traced_.serves(inputs)) return *traced_.code;
+  /// `outputs` is empty unless an input is donated.
+  const backend::Compiled& code_for(std::span<const Array> inputs, std::span<const Array> outputs) const {
+    if (traced_.serves(inputs, outputs)) return *traced_.code;
     const std::lock_guard lock(mutex_);
-    const auto known = std::ranges::find_if(others_, [&](const Variant& variant) { return variant.serves(inputs); });
-    return *(known != others_.end() ? *known : others_.emplace_back(compile_variant(strides_of(inputs)))).code;
+    const auto known =
+        std::ranges::find_if(others_, [&](const Variant& variant) { return variant.serves(inputs, outputs); });
+    if (known != others_.end()) return *known->code;
+    std::vector<int> donors;
+    for (const Array& output : outputs) donors.push_back(donor_of(held(output), inputs));
+    return *others_.emplace_back(compile_variant(strides_of(inputs), donors)).code;
   }
 
  private:
   struct Variant {
     std::vector<Strides> strides;
+    std::vector<int> donors;
     std::shared_ptr<const backend::Compiled> code;
 
-    bool serves(std::span<const Array> inputs) const {
+    bool serves(std::span<const Array> inputs, std::span<const Array> outputs) const {
       for (std::size_t i = 0; i < inputs.size(); ++i) {
         if (!same(held(inputs[i]).tensor.strides, strides[i])) return false;
       }
-      return true;
+      return std::ranges::equal(outputs, donors, {},
+                                [&](const Array& output) { return donor_of(held(output), inputs); });
     }
   };
 
-  Variant compile_variant(const std::vector<Strides>& strides) const {
-    return {strides, located([&] { return backend::compile(program_->graph, strides, options_); })};
+  Variant compile_variant(const std::vector<Strides>& strides, const std::vector<int>& donors = {}) const {
+    backend::Options options = options_;
+    options.donors = donors;
+    return {strides, donors, located([&] { return backend::compile(program_->graph, strides, options); })};
   }
 
   std::shared_ptr<const ProgramData> program_;
@@ -156,7 +182,8 @@ std::ostream& operator<<(std::ostream& stream, const Program& program) { return 
 
 Executable compile(const Program& program, const CompileOptions& options, Where where) {
   const Call call("compile", where);
-  const backend::Options chosen{.backend = options.backend, .threads = options.threads, .cpu = options.cpu};
+  const backend::Options chosen{
+      .backend = options.backend, .threads = options.threads, .cpu = options.cpu, .use_cache = options.use_cache};
   return Executable(std::make_shared<const ExecutableData>(Access::data(program), chosen));
 }
 
@@ -164,7 +191,7 @@ void Executable::run(std::span<const Array> inputs, std::span<const Array> outpu
   const Call call("run", where);
   check_types("input", inputs, data_->program().inputs);
   check_types("output", outputs, data_->program().outputs);
-  check_destinations(inputs, outputs);
+  const bool donates = check_destinations(inputs, outputs);
 
   std::array<void*, kStackBuffers> few;
   void** addresses = few.data();
@@ -175,7 +202,7 @@ void Executable::run(std::span<const Array> inputs, std::span<const Array> outpu
   }
   list_addresses(inputs, addresses);
   list_addresses(outputs, addresses + inputs.size());
-  data_->code_for(inputs).run(addresses);
+  data_->code_for(inputs, donates ? outputs : std::span<const Array>()).run(addresses);
 }
 
 Arrays Executable::call(const Arrays& inputs, Where where) const {

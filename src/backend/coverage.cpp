@@ -27,7 +27,7 @@ constexpr Coverage kComplete = {{
 
 std::shared_ptr<const Compiled> compile_for_cpu(const ir::Graph& graph, std::span<const Strides> strides,
                                                 const Options& options) {
-  return cpu::compile(graph, strides, cpu::find_machine(options));
+  return cpu::compile(graph, strides, cpu::find_machine(options), options);
 }
 
 constexpr std::array kBackends = {

@@ -18,7 +18,10 @@ class Interpreted final : public Compiled {
     for (std::size_t i = 0; i < strides_.size(); ++i) {
       inputs.push_back({graph_.types[graph_.inputs[i]], strides_[i], static_cast<std::byte*>(*buffers++)});
     }
-    for (const Tensor& result : ir::interpret(graph_, inputs)) {
+    ir::Tensors results = ir::interpret(graph_, inputs);
+    // A view of an input would change as the output that it is the donor of is written.
+    for (Tensor& result : results) result = result.owner ? result : result.copy();
+    for (const Tensor& result : results) {
       void* const output = *buffers++;
       if (result.type.bytes() > 0) std::memcpy(output, result.row_major().data, result.type.bytes());
     }

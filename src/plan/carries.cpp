@@ -65,11 +65,9 @@ void share_carries(const Planner& planner, Unit& loop) {
 
 }  // namespace
 
-void update_carries_in_place(const Planner& planner, Tree& tree) {
-  for (Unit& unit : tree) {
-    update_carries_in_place(planner, unit.body);
-    share_carries(planner, unit);
-  }
+void update_carries_in_place(const Planner& planner, Unit& unit) {
+  for (Unit& inner : unit.body) update_carries_in_place(planner, inner);
+  share_carries(planner, unit);
 }
 
 }  // namespace cotan::plan

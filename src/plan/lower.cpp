@@ -236,7 +236,25 @@ bool Lowering::is_free(Id id) {
   });
 }
 
-Tree lower(const Planner& planner, const ir::Graph& graph, std::span<const Strides> input_strides) {
+Unit Lowering::run_program(Exprs inputs, const Exprs& outputs, std::span<const int> donors) {
+  Exprs places = outputs;
+  for (std::size_t i = 0; i < donors.size(); ++i) {
+    if (donors[i] < 0) continue;
+    inputs[donors[i]] = outputs[i];
+    places[i] = new_place(graph_.types[graph_.outputs[i]]);
+  }
+  run(inputs, places);
+  std::vector<Carry> carries;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (places[i] == outputs[i]) continue;
+    emit(Form::map, shape(graph_.outputs[i]), {}, {outputs[i], places[i]});
+    carries.push_back({outputs[i]->buffer(), places[i]->buffer()});
+  }
+  return {.body = std::move(tree), .carries = std::move(carries)};
+}
+
+Unit lower(const Planner& planner, const ir::Graph& graph, std::span<const Strides> input_strides,
+           std::span<const int> donors) {
   Indices indices(planner.module);
   int64_t position = 0;
   const auto bind = [&](const std::vector<ir::ValueId>& ids, Storage storage) {
@@ -251,9 +269,7 @@ Tree lower(const Planner& planner, const ir::Graph& graph, std::span<const Strid
     return places;
   };
   const Exprs inputs = bind(graph.inputs, Storage::input);
-  Lowering lowering(planner, indices, graph);
-  lowering.run(inputs, bind(graph.outputs, Storage::output));
-  return std::move(lowering.tree);
+  return Lowering(planner, indices, graph).run_program(inputs, bind(graph.outputs, Storage::output), donors);
 }
 
 }  // namespace cotan::plan

@@ -50,6 +50,9 @@ class Lowering {
   /// Appends the statements that leave each output in its place, which is a load at the output's own index.
   void run(const Exprs& inputs, const Exprs& output_places);
 
+  /// The same for the whole program. An output and its donor are one buffer, which changes as a loop's carry does.
+  Unit run_program(Exprs inputs, const Exprs& outputs, std::span<const int> donors);
+
   Tree tree;
 
  private:

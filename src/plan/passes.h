@@ -14,13 +14,15 @@ namespace cotan::plan {
 ir::Graph simplify(const ir::Graph& graph);
 
 /// Turns the graph into statements. Views become index maps, and a value that is cheap or used once is not stored.
-Tree lower(const Planner& planner, const ir::Graph& graph, std::span<const Strides> input_strides);
+/// The program is the body of a unit, whose carries are the donated inputs.
+Unit lower(const Planner& planner, const ir::Graph& graph, std::span<const Strides> input_strides,
+           std::span<const int> donors);
 
 /// Computes a cheap value again wherever it is read with a shift, so that the stages of a stencil can merge.
 void inline_shifted_values(const Planner& planner, Tree& tree);
 
 /// Builds a loop's next carry in the carry's own buffer wherever the old value is no longer needed.
-void update_carries_in_place(const Planner& planner, Tree& tree);
+void update_carries_in_place(const Planner& planner, Unit& unit);
 
 /// Gives one name to the axes along which statements walk the same buffer.
 void unify_axes(const Planner& planner, Tree& tree);

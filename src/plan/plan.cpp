@@ -29,15 +29,17 @@ void join_small_kernels(const Planner& planner, Plan& plan) {
 
 }  // namespace
 
-Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, const Target& target) {
+Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, const Target& target,
+               std::span<const int> donors) {
   Plan plan;
   const Planner planner{*plan.module, target, plan.choices};
   ir::Graph simple = simplify(ir::keep_tapes(graph));
   if (has_complex(simple)) simple = simplify(split_complex(simple));
-  plan.tree = lower(planner, simple, split_strides(graph, input_strides));
-  inline_shifted_values(planner, plan.tree);
-  remove_dead_writes(planner, plan.tree);
-  update_carries_in_place(planner, plan.tree);
+  Unit program = lower(planner, simple, split_strides(graph, input_strides), donors);
+  inline_shifted_values(planner, program.body);
+  remove_dead_writes(planner, program.body);
+  update_carries_in_place(planner, program);
+  plan.tree = std::move(program.body);
   remove_dead_writes(planner, plan.tree);
   unify_axes(planner, plan.tree);
   merge_statements(planner, plan.tree);

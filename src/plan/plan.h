@@ -20,7 +20,9 @@ struct Plan {
   Choices choices{};
 };
 
-Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, const Target& target);
+/// `donors` has, for each output, the input whose memory it will be given, or -1. It may be empty.
+Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, const Target& target,
+               std::span<const int> donors = {});
 
 /// Each kernel with the statements that it fuses and the bytes that it moves, then the memory that a call needs.
 std::string to_string(const Plan& plan);

@@ -189,5 +189,15 @@ TEST(CompileTime, TheCodeOfAnUnrolledStencilGrowsLinearly) {
   EXPECT_LE(code_size(100), 2 * 5 * code_size(20));
 }
 
+TEST(Aliasing, ADonatedMatrixIsAddedToItsTranspose) {
+  for (const char* backend : {"interpreter", "cpu"}) {
+    const Arrays state{array({{1, 2}, {3, 4}}, f32), array({{5, 6}, {7, 8}}, f32)};
+    const auto step = [](const Array& a, const Array& /*b*/) { return std::pair(a + transpose(a), a); };
+    compile(trace(step, state[0], state[1]), {.backend = backend}).run(state, state);
+    EXPECT_TRUE(identical(state[0], array({{2, 5}, {5, 8}}, f32))) << backend;
+    EXPECT_TRUE(identical(state[1], array({{1, 2}, {3, 4}}, f32))) << backend;
+  }
+}
+
 }  // namespace
 }  // namespace cotan::test

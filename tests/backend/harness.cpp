@@ -60,7 +60,7 @@ ir::Tensors run_compiled(const ir::Graph& graph, const ir::Tensors& inputs, cons
     outputs.push_back({type, row_major_strides(type.shape), room.data + margin, room.owner});
     buffers.push_back(outputs.back().data);
   }
-  const auto compiled = cpu::compile(graph, strides_of(inputs), machine);
+  const auto compiled = cpu::compile(graph, strides_of(inputs), machine, {.use_cache = false});
   for (int call = 0; call < 2; ++call) {
     for (const Tensor& room : rooms) std::fill_n(room.data, room.type.bytes(), kRubbish);
     compiled->run(buffers.data());

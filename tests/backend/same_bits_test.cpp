@@ -3,6 +3,7 @@
 // For a longer hunt, pass --gtest_random_seed=N: each N draws other programs.
 #include <gtest/gtest.h>
 
+#include "backend/cpu/cpu.h"
 #include "backend/harness.h"
 #include "backend/models.h"
 #include "base/lists.h"
@@ -71,6 +72,31 @@ TEST(SameBits, HoldForEveryOpCaseAndItsGradient) {
         checker.check({gradient(graph, floats(graph, graph.inputs)), inputs}, 1);
     }
   }
+}
+
+TEST(SameBits, HoldWhenOutputsOverwriteInputs) {
+  int donated = 0;
+  for (uint64_t seed = first_seed(); seed < first_seed() + 400; ++seed) {
+    SCOPED_TRACE(seed);
+    const auto [graph, given] =
+        seed % 20 == 1 ? random_model(seed / 20 + 1) : random_program(seed, {.max_elements = 2000});
+    const ir::Tensors inputs = mapped(given, [](const Tensor& x) { return x.copy(); });
+    backend::Options options{.use_cache = false};
+    ir::Tensors outputs;
+    for (const Type& type : ir::types_of(graph, graph.outputs)) {
+      int donor = static_cast<int>(inputs.size()) - 1;
+      while (donor >= 0 && (inputs[donor].type != type || contains(options.donors, donor))) --donor;
+      options.donors.push_back(donor);
+      outputs.push_back(donor < 0 ? Tensor::allocate(type) : inputs[donor]);
+    }
+    if (std::ranges::all_of(options.donors, [](int donor) { return donor < 0; })) continue;
+    ++donated;
+    const auto compiled =
+        cpu::compile(graph, strides_of(inputs), machines()[seed % machines().size()].machine, options);
+    compiled->run(mapped(joined(inputs, outputs), [](const Tensor& x) -> void* { return x.data; }).data());
+    ASSERT_EQ(first_difference(interpret(graph, given), outputs), "") << to_string(graph);
+  }
+  EXPECT_GT(donated, 100);
 }
 
 TEST(SameBits, HoldBetweenARowAloneAndTheSameRowInABatch) {

@@ -21,7 +21,7 @@ struct Options {
   std::string path;
   std::filesystem::path folder = ".";
   int runs = 10;
-  ct::CompileOptions compile{.threads = 1};
+  ct::CompileOptions compile{.threads = 1, .use_cache = false};
 };
 
 std::map<std::string, Problem (*)(const std::string&)> readers() {

@@ -67,7 +67,9 @@ void bench(const Options& options) {
   const ct::Program program = load_program(options);
   const ct::Arrays inputs = load_or_seed_inputs(program, options);
   const Clock::time_point start = Clock::now();
-  const ct::Executable executable = ct::compile(program, compile_options(options), kNowhere);
+  ct::CompileOptions afresh = compile_options(options);
+  afresh.use_cache = false;
+  const ct::Executable executable = ct::compile(program, afresh, kNowhere);
   const double compiling = seconds_since(start);
   const std::vector<double> times = time_runs(executable, inputs, options.runs);
   const double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;

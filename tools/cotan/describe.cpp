@@ -2,6 +2,7 @@
 #include <cotan/error.h>
 #include <cotan/inspect.h>
 #include <cotan/io.h>
+#include <cotan/object.h>
 #include <fmt/core.h>
 
 #include "inputs.h"
@@ -48,7 +49,10 @@ void show(const Options& options) { fmt::print("{}", stage_of(load_program(optio
 
 void emit(const Options& options) {
   if (options.to == "stablehlo") return ct::save_stablehlo(options.output, load_program(options), kNowhere);
-  throw ct::Error(fmt::format("cannot emit {}: that target is not built", options.to));
+  if (options.to != "object") throw ct::Error(fmt::format("cannot emit {}: that target is not built", options.to));
+  ct::ObjectOptions object{.target = options.target, .cpu = options.cpu};
+  if (!options.name.empty()) object.name = options.name;
+  ct::save_object(options.output, load_program(options), object, kNowhere);
 }
 
 void backends() {

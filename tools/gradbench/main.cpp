@@ -5,7 +5,7 @@
 #include "gradbench/protocol.h"
 
 int main(int argc, char** argv) try {
-  cotan::CompileOptions options{.threads = 1};
+  cotan::CompileOptions options{.threads = 1, .use_cache = false};
   CLI::App app("Answers GradBench's protocol on standard input and output.", "cotan-gradbench");
   app.add_option("--threads", options.threads, "Threads for each program")
       ->check(CLI::Range(1, 1024))

@@ -7,7 +7,7 @@
 namespace cotan::cpu {
 
 std::string Output::define(const std::string& result, const std::string& parameters_and_body) {
-  const auto [entry, is_new] = names.emplace(result + parameters_and_body, fmt::format("@part{}", names.size()));
+  const auto [entry, is_new] = names.emplace(result + parameters_and_body, fmt::format("@part.{}", names.size()));
   if (is_new) definitions += fmt::format("define internal {} {}{}\n", result, entry->second, parameters_and_body);
   return entry->second;
 }
@@ -42,13 +42,15 @@ std::string write_fallback(Output& output, const kernel::Fallback& fallback, int
   return name = output.define(x.type(), fmt::format("({}) cold #0 {}", x.typed(), body));
 }
 
-std::string to_llvm(const plan::Plan& plan, const Machine& machine) {
-  Output output{plan, machine};
+std::string to_llvm(const plan::Plan& plan, const Machine& machine, bool standalone) {
+  Output output{plan, machine, standalone};
   std::string calls;
   for (const kernel::Kernel& kernel : plan.kernels)
     calls += fmt::format("  call void {}(ptr %context)\n", write_kernel(output, kernel));
+  const std::string entry =
+      standalone ? fmt::format("internal void {}", kStandaloneEntry) : fmt::format("void @{}", kEntryName);
   std::string text =
-      fmt::format("{}define void @{}(ptr %context) #0 {{\n{}  ret void\n}}\n\n", output.definitions, kEntryName, calls);
+      fmt::format("{}define {}(ptr %context) #0 {{\n{}  ret void\n}}\n\n", output.definitions, entry, calls);
   for (const std::string& declaration : output.declarations) text += declaration;
   // Without a frame pointer LLVM cannot align the stack, and spilled vectors then straddle cache lines and pages.
   return text + fmt::format(

@@ -8,7 +8,10 @@
 
 namespace cotan::cpu {
 
-/// The module exports one Entry.
-std::string to_llvm(const plan::Plan& plan, const Machine& machine);
+constexpr const char* kStandaloneEntry = "@standalone.entry";
+
+/// The module exports one Entry. A `standalone` one keeps it private, and wants each constant buffer defined as
+/// @constant.ID.
+std::string to_llvm(const plan::Plan& plan, const Machine& machine, bool standalone = false);
 
 }  // namespace cotan::cpu

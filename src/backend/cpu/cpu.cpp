@@ -67,10 +67,10 @@ void call_host(const void* module, int64_t number, void* const* buffers) noexcep
 
 class CpuProgram final : public backend::Compiled {
  public:
-  CpuProgram(plan::Plan plan, Machine machine)
+  CpuProgram(plan::Plan plan, Machine machine, const DiskCache& cache)
       : plan_(std::move(plan)),
         machine_(std::move(machine)),
-        code_(load(to_llvm(plan_, machine_), machine_)),
+        code_(load(to_llvm(plan_, machine_), machine_, cache)),
         workspaces_(plan_.workspace.bytes()) {
     for (const kernel::Buffer& buffer : plan_.module->buffers) constants_.push_back(buffer.data.data);
   }
@@ -105,13 +105,14 @@ class CpuProgram final : public backend::Compiled {
 }  // namespace
 
 std::shared_ptr<const backend::Compiled> compile(const ir::Graph& graph, std::span<const Strides> strides,
-                                                 const Machine& machine) {
+                                                 const Machine& machine, const backend::Options& options) {
   const DefaultFloatMode mode;  // Constants are folded here.
-  return compile(plan::make_plan(graph, strides, machine.target), machine);
+  return compile(plan::make_plan(graph, strides, machine.target, options.donors), machine, options.use_cache);
 }
 
-std::shared_ptr<const backend::Compiled> compile(plan::Plan plan, const Machine& machine) {
-  return std::make_shared<CpuProgram>(std::move(plan), machine);
+std::shared_ptr<const backend::Compiled> compile(plan::Plan plan, const Machine& machine, bool use_cache) {
+  return std::make_shared<CpuProgram>(std::move(plan), machine,
+                                      use_cache ? DiskCache::from_environment() : DiskCache());
 }
 
 }  // namespace cotan::cpu

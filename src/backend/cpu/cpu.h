@@ -14,8 +14,8 @@ struct Plan;
 namespace cotan::cpu {
 
 std::shared_ptr<const backend::Compiled> compile(const ir::Graph& graph, std::span<const Strides> strides,
-                                                 const Machine& machine);
+                                                 const Machine& machine, const backend::Options& options = {});
 /// From a plan for `machine.target`.
-std::shared_ptr<const backend::Compiled> compile(plan::Plan plan, const Machine& machine);
+std::shared_ptr<const backend::Compiled> compile(plan::Plan plan, const Machine& machine, bool use_cache = false);
 
 }  // namespace cotan::cpu

@@ -53,7 +53,9 @@ std::string Function::base_of(BufferId id) {
     case Storage::input:
     case Storage::output:
       return base = pointer_at(from_context(offsetof(Context, buffers)), buffer.position * sizeof(void*));
-    case Storage::constant: return base = pointer_at(from_context(offsetof(Context, constants)), id * sizeof(void*));
+    case Storage::constant:
+      if (output_.standalone) return base = fmt::format("@constant.{}", id);
+      return base = pointer_at(from_context(offsetof(Context, constants)), id * sizeof(void*));
     case Storage::registers:  // With room to pad its last vector.
       return base = hoist(fmt::format("alloca [{} x {}], align 64", 2 * element_count(buffer.shape),
                                       type_name(buffer.dtype == boolean ? u8 : buffer.dtype)));

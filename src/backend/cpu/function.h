@@ -22,6 +22,7 @@ using kernel::Exprs;
 struct Output {
   const plan::Plan& plan;
   const Machine& machine;
+  bool standalone = false;
   std::set<std::string> declarations;
   std::string definitions;
   /// The name of each function by its text, so that equal ones are compiled once.

@@ -8,6 +8,8 @@
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include <mutex>
+
 #include "base/check.h"
 
 namespace cotan::cpu {
@@ -37,19 +39,29 @@ void check(LLVMBool failed, char*& message) {
   if (failed != 0) bug("LLVM: " + text);
 }
 
+void initialize_targets() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmPrinters();
+  });
+}
+
 Owned<LLVMOpaqueTargetMachine> target_machine_for(const Machine& machine) {
-  static const bool ready = LLVMInitializeNativeTarget() == 0 && LLVMInitializeNativeAsmPrinter() == 0 &&
-                            LLVMInitializeNativeAsmParser() == 0;
-  if (!ready) fail("the cpu backend cannot run: this LLVM was built without support for {}", machine.triple);
+  initialize_targets();
   LLVMTargetRef target = nullptr;
   char* message = nullptr;
-  check(LLVMGetTargetFromTriple(machine.triple.c_str(), &target, &message), message);
+  if (LLVMGetTargetFromTriple(machine.triple.c_str(), &target, &message) != 0) {
+    fail("this LLVM cannot compile for {}: {}", machine.triple, take_message(message));
+  }
   return {LLVMCreateTargetMachine(target, machine.triple.c_str(), machine.cpu.c_str(), machine.features.c_str(),
                                   LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall),
           LLVMDisposeTargetMachine};
 }
 
-Owned<LLVMOpaqueMemoryBuffer> generate(const std::string& llvm_ir, const Machine& machine, LLVMCodeGenFileType type) {
+std::string generate(const std::string& llvm_ir, const Machine& machine, LLVMCodeGenFileType type) {
   const auto target_machine = target_machine_for(machine);
   const Owned<LLVMOpaqueContext> context(LLVMContextCreate(), LLVMContextDispose);
   LLVMModuleRef parsed = nullptr;
@@ -66,7 +78,16 @@ Owned<LLVMOpaqueMemoryBuffer> generate(const std::string& llvm_ir, const Machine
   check(LLVMRunPasses(parsed, passes_for(llvm_ir), target_machine.get(), options.get()));
   LLVMMemoryBufferRef code = nullptr;
   check(LLVMTargetMachineEmitToMemoryBuffer(target_machine.get(), parsed, type, &message, &code), message);
-  return {code, LLVMDisposeMemoryBuffer};
+  const Owned<LLVMOpaqueMemoryBuffer> owned(code, LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(code), LLVMGetBufferSize(code)};
+}
+
+std::string llvm_version() {
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned patch = 0;
+  LLVMGetVersion(&major, &minor, &patch);
+  return fmt::format("{}.{}.{}", major, minor, patch);
 }
 
 }  // namespace
@@ -76,12 +97,17 @@ std::string take_message(char* message) {
   return message == nullptr ? "" : message;
 }
 
-LoadedCode load(const std::string& llvm_ir, const Machine& machine) {
-  auto object = generate(llvm_ir, machine, LLVMObjectFile);
+/// The text is all that Cotan has decided, so the key needs no version of Cotan, and cannot miss an option.
+LoadedCode load(const std::string& llvm_ir, const Machine& machine, const DiskCache& cache) {
+  initialize_targets();
+  const std::string object =
+      cache.find_or_make({llvm_ir, machine.triple, machine.cpu, machine.features, passes_for(llvm_ir), llvm_version()},
+                         [&] { return to_object(llvm_ir, machine); });
   LLVMOrcLLJITRef jit = nullptr;
   check(LLVMOrcCreateLLJIT(&jit, nullptr));
   LoadedCode code{.owner = {jit, [](LLVMOrcLLJITRef owned) { LLVMConsumeError(LLVMOrcDisposeLLJIT(owned)); }}};
-  check(LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit), object.release()));
+  check(LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit),
+                                  LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "program")));
   LLVMOrcExecutorAddress address = 0;
   check(LLVMOrcLLJITLookup(jit, &address, kEntryName));
   code.entry = reinterpret_cast<Entry>(address);  // NOLINT(performance-no-int-to-ptr)
@@ -89,8 +115,11 @@ LoadedCode load(const std::string& llvm_ir, const Machine& machine) {
 }
 
 std::string to_assembly(const std::string& llvm_ir, const Machine& machine) {
-  const auto text = generate(llvm_ir, machine, LLVMAssemblyFile);
-  return {LLVMGetBufferStart(text.get()), LLVMGetBufferSize(text.get())};
+  return generate(llvm_ir, machine, LLVMAssemblyFile);
+}
+
+std::string to_object(const std::string& llvm_ir, const Machine& machine) {
+  return generate(llvm_ir, machine, LLVMObjectFile);
 }
 
 }  // namespace cotan::cpu

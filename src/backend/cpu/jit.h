@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "backend/cpu/cache.h"
 #include "backend/cpu/machine.h"
 #include "backend/cpu/runtime.h"
 
@@ -18,7 +19,8 @@ struct LoadedCode {
   std::shared_ptr<void> owner;
 };
 
-LoadedCode load(const std::string& llvm_ir, const Machine& machine);
+LoadedCode load(const std::string& llvm_ir, const Machine& machine, const DiskCache& cache);
+std::string to_object(const std::string& llvm_ir, const Machine& machine);
 std::string to_assembly(const std::string& llvm_ir, const Machine& machine);
 
 /// A string from LLVM, which this frees.

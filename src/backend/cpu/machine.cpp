@@ -13,6 +13,7 @@
 
 #include "backend/cpu/jit.h"
 #include "base/check.h"
+#include "base/lists.h"
 
 namespace cotan::cpu {
 namespace {
@@ -28,6 +29,8 @@ struct Level {
 };
 constexpr std::array kLevels = {Level{"x86-64-v4", "+avx512vl", 64, 32}, Level{"x86-64-v3", "+avx2", 32, 16},
                                 Level{"x86-64-v2", "+sse4.2", 16, 16}, Level{"x86-64", "+sse2", 16, 16}};
+
+constexpr Level kNeon{"neon", "+neon", 16, 32};
 
 int default_threads() {
   for (const char* const name : {"COTAN_NUM_THREADS", "OMP_NUM_THREADS"}) {
@@ -46,6 +49,19 @@ int default_threads() {
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
 #endif
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+const Level& level_named(const std::string& cpu) {
+  const auto* const level = std::ranges::find(kLevels, cpu, &Level::name);
+  if (level == kLevels.end()) {
+    fail("there is no cpu \"{}\"; choose x86-64, x86-64-v2, x86-64-v3 (AVX2) or x86-64-v4 (AVX-512)", cpu);
+  }
+  return *level;
+}
+
+void use_vectors(Machine& machine, const Level& level) {
+  machine.target.vector_bytes = level.vector_bytes;
+  machine.target.vector_registers = level.vector_registers;
 }
 
 Machine find_host() {
@@ -69,24 +85,39 @@ Machine find_machine(const backend::Options& options) {
   machine.target.threads = options.threads > 0 ? options.threads : default_threads();
   if (!host.is_x86()) {
     if (!options.cpu.empty()) fail("cpu \"{}\" cannot be chosen on {}; leave it empty", options.cpu, host.triple);
-    machine.target.vector_bytes = 16;
-    machine.target.vector_registers = 32;
+    use_vectors(machine, kNeon);
     return machine;
   }
   const auto runs_here = [&](const Level& level) { return host.features.find(level.feature) != std::string::npos; };
-  const auto* const level = options.cpu.empty() ? std::ranges::find_if(kLevels, runs_here)
-                                                : std::ranges::find(kLevels, options.cpu, &Level::name);
-  if (level == kLevels.end()) {
-    fail("there is no cpu \"{}\"; choose x86-64, x86-64-v2, x86-64-v3 (AVX2) or x86-64-v4 (AVX-512)", options.cpu);
-  }
+  const Level* const level = options.cpu.empty() ? std::ranges::find_if(kLevels, runs_here) : &level_named(options.cpu);
   if (!runs_here(*level))
     fail("cpu \"{}\" cannot run here: this processor lacks {}", options.cpu, level->feature.substr(1));
   if (!options.cpu.empty()) {
     machine.cpu = options.cpu;
     machine.features.clear();
   }
-  machine.target.vector_bytes = level->vector_bytes;
-  machine.target.vector_registers = level->vector_registers;
+  use_vectors(machine, *level);
+  return machine;
+}
+
+Machine cross_machine(const std::string& triple, const std::string& cpu) {
+  // LLVM would print a warning for a name that it does not know, and go on.
+  constexpr std::array kArmProcessors{"generic",    "cortex-a53",  "cortex-a55",  "cortex-a72",  "cortex-a76",
+                                      "cortex-a78", "neoverse-n1", "neoverse-v1", "neoverse-v2", "apple-m1"};
+  const std::string given = triple.empty() ? take_message(LLVMGetDefaultTargetTriple()) : triple;
+  const std::string architecture = given.substr(0, given.find('-'));
+  const bool is_plain = given.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-.") == std::string::npos;
+  const bool is_narrow = given.ends_with("32");
+  if (!is_plain || is_narrow || (architecture != "x86_64" && architecture != "aarch64" && architecture != "arm64")) {
+    fail("there is no target \"{}\"; give a 64-bit triple such as x86_64-linux-gnu or aarch64-linux-gnu", given);
+  }
+  Machine machine{take_message(LLVMNormalizeTargetTriple(given.c_str())), cpu};
+  if (cpu.empty()) machine.cpu = machine.is_x86() ? "x86-64-v3" : "generic";
+  if (!machine.is_x86() && !contains(kArmProcessors, machine.cpu)) {
+    fail("there is no cpu \"{}\" for {}; choose {}", cpu, given,
+         listed(kArmProcessors, ", ", [](const char* name) { return name; }));
+  }
+  use_vectors(machine, machine.is_x86() ? level_named(machine.cpu) : kNeon);
   return machine;
 }
 

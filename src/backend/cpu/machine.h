@@ -22,5 +22,8 @@ struct Machine {
 
 /// Throws Error if the options name a processor whose code cannot run here, or a bad number of threads.
 Machine find_machine(const backend::Options& options);
+/// One thread of a processor that need not be this one. An empty `triple` is the host's, and an empty `cpu` a common
+/// one.
+Machine cross_machine(const std::string& triple, const std::string& cpu);
 
 }  // namespace cotan::cpu
