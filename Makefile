@@ -13,10 +13,11 @@ demo: $(BUILD)/build.ninja
 	cmake --build --preset release --target cotan-demo
 	@$(BUILD)/bin/cotan-demo --plot build/mixture.svg $${DATA_FILE:+-- "$$DATA_FILE"}
 
-test: build
+test: build $(VENV)/installed test-packages
 	ctest --preset release
+	$(VENV)/bin/python -m pytest
 
-lint: $(BUILD)/build.ninja $(VENV)/installed
+lint: $(BUILD)/build.ninja $(VENV)/installed lint-packages
 	cmake --preset release --log-level=WARNING
 	$(VENV)/bin/python scripts/lint.py $(BUILD)
 
@@ -29,11 +30,11 @@ clean:
 $(BUILD)/build.ninja: CMakePresets.json | packages
 	cmake --preset release
 
-.PHONY: lint-packages
-lint-packages: packages
-	@scripts/install_packages.sh lint
+.PHONY: lint-packages test-packages
+lint-packages test-packages: packages
+	@scripts/install_packages.sh $(@:-packages=)
 
-$(VENV)/installed: scripts/requirements.txt | lint-packages
+$(VENV)/installed: scripts/requirements.txt | test-packages
 	@echo "Installing the Python tools of scripts/requirements.txt in $(VENV)"
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet -r scripts/requirements.txt

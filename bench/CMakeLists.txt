@@ -7,3 +7,4 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # It only 
 
 # It fails unless each derivative agrees with its closed form.
 add_test(NAME adjoints COMMAND cotan-bench --seconds 0.01 adjoints --fft-log2 7 --steps 1000 --grid 19)
+set_tests_properties(adjoints PROPERTIES ENVIRONMENT COTAN_CACHE_DIR=)

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs the missing Debian 12 packages of one group, `build` or `lint`. On another system it only names them.
+# Installs the missing Debian 12 packages of one group, `build`, `test` or `lint`.
+# On another system it only names them.
 set -eu
 
 case "${1:-}" in
@@ -7,9 +8,10 @@ case "${1:-}" in
     packages="g++ cmake ninja-build ccache llvm-19-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev
       libgmock-dev librapidcheck-dev libmpfr-dev libopenblas-dev libeigen3-dev libzip-dev"
     ;;
-  lint) packages="clang-format-19 clang-tidy-22 python3-venv" ;;
+  test) packages="python3-venv qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross" ;;
+  lint) packages="clang-format-19 clang-tidy-22" ;;
   *)
-    echo "usage: $0 build|lint" >&2
+    echo "usage: $0 build|test|lint" >&2
     exit 2
     ;;
 esac

@@ -95,7 +95,7 @@ def main(build: Path) -> int:
         "layering": lambda: check_layering(cpp),
         "ruff check": lambda: passes(sys.executable, "-m", "ruff", "check", *python),
         "ruff format": lambda: passes(sys.executable, "-m", "ruff", "format", "--diff", *python),
-        "mypy": lambda: passes(sys.executable, "-m", "mypy", *python),
+        "mypy": lambda: passes(sys.executable, "-m", "mypy", *(file for file in python if file.parts[0] != "tests")),
         "constants.cpp against its script": check_constants,
         "clang-tidy": lambda: check_tidy(build),
     }

@@ -26,15 +26,16 @@ foreach(source IN LISTS TEST_SOURCES)
     target_compile_options(test_${folder} PRIVATE -O0)  # Optimising test code takes far longer than running it.
     set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_test(NAME ${folder} COMMAND test_${folder})
-    set_tests_properties(${folder} PROPERTIES ENVIRONMENT COTAN_CACHE_DIR=)
   endif()
   target_sources(test_${folder} PRIVATE ${source})
 endforeach()
 
-# python/test_files.py runs it.
+# The tests in `python` run these.
 add_executable(resave python/resave.cpp)
 target_link_libraries(resave PRIVATE cotan)
-set_target_properties(resave PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(export_programs python/export_programs.cpp)
+target_link_libraries(export_programs PRIVATE test_support gradbench_evals)
+set_target_properties(resave export_programs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 target_link_libraries(test_tools PRIVATE adbench command gradbench_protocol)
 target_link_libraries(test_examples PRIVATE mixture)
@@ -47,3 +48,6 @@ add_test(NAME bundle_adjustment COMMAND example-bundle-adjustment)
 
 # The demo fails unless its compiled and interpreted results agree.
 add_test(NAME demo COMMAND cotan-demo --threads 2 --plot ${CMAKE_CURRENT_BINARY_DIR}/mixture.svg)
+
+get_property(all_tests DIRECTORY PROPERTY TESTS)
+set_tests_properties(${all_tests} PROPERTIES ENVIRONMENT COTAN_CACHE_DIR=)  # Leave the user's cache alone.

@@ -1,7 +1,9 @@
 // The operations with a region on scalars: reductions, windows and sorts.
 #include "convolution/pooling.h"
+#include "math/bits.h"
 #include "numerics/cumulative.h"
 #include "numerics/sorting.h"
+#include "numerics/tools.h"
 #include "ops/reduce.h"
 #include "ops/support.h"
 #include "stablehlo/combiner.h"
@@ -135,9 +137,11 @@ Values sort_by_region(const Site& s) {
   return sublist(sort(s.operands, axis, to_region(std::move(precedes.graph))), 0, s.operands.size());
 }
 
+/// Floats rank in IEEE's total order here, in which a NaN's sign counts, and a zero's.
 Values largest(const Site& s) {
-  const Values found = top_k(s[0], s.integer({"k"}), s.axis({"dimension"}, s[0], -1));
-  return {found[0], convert(found[1], i32)};
+  const int axis = s.axis({"dimension"}, s[0], -1);
+  const Value order = top_k(is_float(s[0].dtype()) ? total_order_key(s[0]) : s[0], s.integer({"k"}), axis)[1];
+  return {numerics::take_along(s[0], order, axis), convert(order, i32)};
 }
 
 }  // namespace

@@ -140,6 +140,12 @@ TEST(Import, ReducesByAnyRegionInOrder) {
   expect_everywhere(function_of(text), {array({{1, 2, 3, -4, -5}, {-1, -2, -3, -4, -5}}, f32)}, floats({3, 0}));
 }
 
+TEST(Import, RanksTheLargestInTotalOrder) {
+  const ListFunction f = function_of(
+      module_of("5xf32", "%v, %y = chlo.top_k(%x, k = 5) : tensor<5xf32> -> (tensor<5xf32>, tensor<5xi32>)", "5xi32"));
+  expect_everywhere(f, {floats({-kNan, -0.0, 0.0, kNan, -kInf})}, array({3, 2, 1, 4, 0}, i32));
+}
+
 TEST(Import, ReadsEveryFormOfLiteral) {
   const auto value_of = [](const char* literal, const char* type) {
     return function_of(module_of("i1", fmt::format("%y = stablehlo.constant dense<{}> : tensor<{}>", literal, type),
