@@ -21,10 +21,14 @@ LEVELS = [
     ["backend"],
     ["stablehlo", "io"],
     ["array"],
+    ["contract"],
 ]
 LEVEL_OF = {folder: level for level, folders in enumerate(LEVELS) for folder in folders}
 # The other public headers belong to src/array.
-PUBLIC_BASE_HEADERS = {"dtype.h", "error.h"}
+PUBLIC_HEADERS = {
+    **dict.fromkeys(["dtype.h", "error.h"], "base"),
+    **dict.fromkeys(["einsum.h", "tensor_operations.h", "cotan.h"], "contract"),
+}
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 
 
@@ -39,7 +43,7 @@ def includes(file: Path) -> Iterator[tuple[int, str, Path | None]]:
 
 def layer_of(file: Path) -> str:
     if file.parts[0] == "include":
-        return "base" if file.name in PUBLIC_BASE_HEADERS else "array"
+        return PUBLIC_HEADERS.get(file.name, "array")
     return file.parts[1] if file.parts[0] == "src" else file.parts[0]
 
 

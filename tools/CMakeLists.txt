@@ -1,7 +1,7 @@
 # Programs and their libraries. They see Cotan through include/cotan alone.
 find_package(CLI11 REQUIRED)
 
-add_library(command cotan/bench.cpp cotan/compare.cpp cotan/describe.cpp cotan/inputs.cpp cotan/run.cpp)
+add_library(command cotan/bench.cpp cotan/compare.cpp cotan/describe.cpp cotan/einsum.cpp cotan/inputs.cpp cotan/run.cpp)
 target_link_libraries(command PUBLIC cotan PRIVATE fmt::fmt)
 
 # The target named cotan is the library.

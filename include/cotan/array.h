@@ -55,9 +55,10 @@ struct Access;
 }  // namespace detail
 
 class Index;
+class IndexedArray;
 
 /// An n-dimensional array: concrete outside a trace, symbolic inside one. Copies are cheap and share their elements,
-/// which only `Executable::run` and the owner of viewed memory ever change.
+/// which only `Executable::run`, the in-place tensor operations and the owner of viewed memory ever change.
 class Array {
  public:
   /// Holds nothing until it is assigned to; using it is an error.
@@ -79,6 +80,8 @@ class Array {
   Array operator[](const Index& index) const;
   Array operator[](std::initializer_list<Index> indices) const;
   Array operator[](std::span<const Index> indices) const;
+  /// Names the axes, for the index notation of <cotan/tensor_operations.h>: `c("i,j") += a("i,k") * b("k,j")`.
+  IndexedArray operator()(std::string_view labels, Where where = Where::current()) const;
 
   // The rest read a concrete array, and throw Error on a symbolic one. A complex array needs a complex T.
 

@@ -7,6 +7,7 @@
 #include <cotan/creation.h>
 #include <cotan/custom.h>
 #include <cotan/dtype.h>
+#include <cotan/einsum.h>
 #include <cotan/elementwise.h>
 #include <cotan/error.h>
 #include <cotan/fft.h>
@@ -27,5 +28,6 @@
 #include <cotan/sparse.h>
 #include <cotan/special.h>
 #include <cotan/stablehlo.h>
+#include <cotan/tensor_operations.h>
 #include <cotan/transforms.h>
 #include <cotan/tree.h>

@@ -3,10 +3,13 @@
 #include <cotan/products.h>
 
 #include <algorithm>
+#include <array>
 
 #include "array/axes.h"
 #include "array/promotion.h"
+#include "array/sum_types.h"
 #include "array/tracing.h"
+#include "ops/contract.h"
 #include "ops/ops.h"
 
 namespace cotan {
@@ -37,59 +40,82 @@ Array broadcast_matrices(const Array& x, Shape batch) {
   return broadcast_to(x, batch);
 }
 
+/// Of operands that have one type.
+Array contracted(const Array& a, const Array& b, const AxisPairs& sums, const AxisPairs& lanes, SumTypes types) {
+  if (is_complex(a.dtype())) {
+    const auto product = [&](ir::Value x, ir::Value y) {
+      const ir::Value wide = ir::convert(x, types.accumulator);
+      return ir::convert(ir::contract(wide, ir::convert(y, types.accumulator), lanes.a, lanes.b, sums.a, sums.b),
+                         types.result);
+    };
+    return build(product, a, b);
+  }
+  const auto op =
+      std::make_shared<const ir::Contract>(lanes.a, lanes.b, sums.a, sums.b, types.accumulator, types.result);
+  return build([&](ir::Value x, ir::Value y) { return op->apply(std::array{x, y}); }, a, b);
+}
+
+/// NumPy's `dot` of arrays that are not scalars.
+Array dot_of_arrays(const Array& a, const Array& b, const ProductTypes& types) {
+  return dot_general(a, b, {{-1}, {std::max(b.ndim() - 2, 0)}}, {}, types);
+}
+
 }  // namespace
 
-Array dot_general(const Operand& a, const Array& b, const AxisPairs& summed, const AxisPairs& batch) {
+Array dot_general(const Operand& a, const Array& b, const AxisPairs& summed, const AxisPairs& batch,
+                  const ProductTypes& types) {
   const Call call("dot_general", a);
   const AxisPairs sums = checked(a, b, summed);
   const AxisPairs lanes = checked(a, b, batch);
-  if (is_complex(a.dtype()) != is_complex(b.dtype())) {
-    // Half the work of promoting the real one.
-    const DType dtype = part_type(common_dtype(Arrays{a, b}));
-    const auto with = [&](Array (*part)(const Operand&)) {
-      const auto factor = [&](const Array& x) { return coerce(is_complex(x.dtype()) ? part(x) : x, dtype); };
-      return dot_general(factor(a), factor(b), summed, batch);
-    };
-    const Array re = with(real);
-    return complex(re, with(imag));
+  const Arrays operands{a, b};
+  const DType common = common_dtype(operands);
+  const SumTypes chosen = sum_types(operands, types);
+  if (is_complex(a.dtype()) == is_complex(b.dtype())) {
+    const Arrays promoted = coerce_all(operands, common);
+    return contracted(promoted[0], promoted[1], sums, lanes, chosen);
   }
-  const Arrays operands = promote({a, b});
-  if (operands[0].dtype() == boolean) refuse("not defined on {}; convert with astype", describe(operands));
-  return build([&](ir::Value x, ir::Value y) { return ir::contract(x, y, lanes.a, lanes.b, sums.a, sums.b); },
-               operands[0], operands[1]);
+  // Half the work of promoting the real one.
+  const auto with = [&](Array (*part)(const Operand&)) {
+    const auto factor = [&](const Array& x) { return coerce(is_complex(x.dtype()) ? part(x) : x, part_type(common)); };
+    const Array first = factor(a);
+    return contracted(first, factor(b), sums, lanes, {part_type(chosen.accumulator), part_type(chosen.result)});
+  };
+  const Array re = with(real);
+  return complex(re, with(imag));
 }
 
 Array dot(const Operand& a, const Array& b) {
   const Call call("dot", a);
   if (a.ndim() == 0 || b.ndim() == 0) return a * b;
-  return dot_general(a, b, {{-1}, {std::max(b.ndim() - 2, 0)}});
+  return dot_of_arrays(a, b, {});
 }
 
-Array matmul(const Operand& a, const Array& b) {
+Array matmul(const Operand& a, const Array& b, const ProductTypes& types) {
   const Call call("matmul", a);
   if (a.ndim() == 0 || b.ndim() == 0)
     refuse("cannot contract {} with {}: use * for a scalar", describe(a), describe(b));
-  if (a.ndim() == 1 || b.ndim() <= 2) return dot(a, b);
+  if (a.ndim() == 1 || b.ndim() <= 2) return dot_of_arrays(a, b, types);
   // A matrix that the whole batch shares stays one matrix, so that its gradient is one contraction.
-  if (a.ndim() == 2) return moveaxis(dot(a, b), 0, -2);
+  if (a.ndim() == 2) return moveaxis(dot_of_arrays(a, b, types), 0, -2);
   require_equal(a, -1, b, -2);
   const std::optional<Shape> batch = common_shape(leading_extents(a), leading_extents(b));
   if (!batch) refuse("cannot broadcast the leading axes of {} and {}", describe(a), describe(b));
   const Axes lanes = axis_range(0, static_cast<int>(batch->size()));
-  return dot_general(broadcast_matrices(a, *batch), broadcast_matrices(b, *batch), {{-1}, {-2}}, {lanes, lanes});
+  return dot_general(broadcast_matrices(a, *batch), broadcast_matrices(b, *batch), {{-1}, {-2}}, {lanes, lanes}, types);
 }
 
-Array tensordot(const Operand& a, const Array& b, int count) {
+Array tensordot(const Operand& a, const Array& b, int count, const ProductTypes& types) {
   const Call call("tensordot", a);
   if (count < 0 || count > std::min(a.ndim(), b.ndim())) {
     refuse("cannot sum over {} axes of {} and {}", count, describe(a), describe(b));
   }
-  return tensordot(a, b, axis_range(a.ndim() - count, count), axis_range(0, count));
+  return tensordot(a, b, axis_range(a.ndim() - count, count), axis_range(0, count), types);
 }
 
-Array tensordot(const Operand& a, const Array& b, const std::vector<int>& a_axes, const std::vector<int>& b_axes) {
+Array tensordot(const Operand& a, const Array& b, const std::vector<int>& a_axes, const std::vector<int>& b_axes,
+                const ProductTypes& types) {
   const Call call("tensordot", a);
-  return dot_general(a, b, {a_axes, b_axes});
+  return dot_general(a, b, {a_axes, b_axes}, {}, types);
 }
 
 Array outer(const Operand& a, const Array& b) {

@@ -140,6 +140,12 @@ ct::Arrays load_or_seed_inputs(const ct::Program& program, const Options& option
   return arrays;
 }
 
+ct::Arrays load_arrays(const std::vector<std::string>& paths) {
+  ct::Arrays arrays;
+  for (const Input& input : read_files(paths)) arrays.push_back(input.array);
+  return arrays;
+}
+
 Format format_of(const std::string& path, Format otherwise) {
   const auto ends_with = [&](const std::string& suffix) {
     return path.size() >= suffix.size() && strcasecmp(path.c_str() + path.size() - suffix.size(), suffix.c_str()) == 0;
@@ -147,6 +153,14 @@ Format format_of(const std::string& path, Format otherwise) {
   if (ends_with(".npy")) return Format::npy;
   if (ends_with(".npz")) return Format::npz;
   return ends_with(".safetensors") ? Format::safetensors : otherwise;
+}
+
+void save(const ct::Arrays& results, const std::string& path, Format format) {
+  if (format == Format::npy) return ct::save_npy(path, results[0], kNowhere);
+  if (format == Format::npz) return ct::save_npz(path, results, ct::Compression::none, kNowhere);
+  ct::NamedArrays named;
+  for (const ct::Array& result : results) named.emplace(fmt::format("arr_{}", named.size()), result);
+  ct::save_safetensors(path, named, {}, kNowhere);
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

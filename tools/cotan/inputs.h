@@ -20,10 +20,14 @@ ct::CompileOptions compile_options(const Options& options);
 ct::Arrays load_inputs(const ct::Program& program, const Options& options);
 /// The same if any file is named. Otherwise seeded arrays, and a note on stderr.
 ct::Arrays load_or_seed_inputs(const ct::Program& program, const Options& options);
+/// Whatever the files hold, in order.
+ct::Arrays load_arrays(const std::vector<std::string>& paths);
 
 enum class Format : std::uint8_t { npy, npz, safetensors };
 /// By the extension, in either case.
 Format format_of(const std::string& path, Format otherwise);
+/// A .npy takes the first alone.
+void save(const ct::Arrays& results, const std::string& path, Format format);
 
 /// "1 result", "2 results"
 std::string counted(std::size_t count, std::string_view noun);

@@ -18,6 +18,7 @@ void perform(const Options& options) {
     case Verb::bench: bench(options); break;
     case Verb::show: show(options); break;
     case Verb::emit: emit(options); break;
+    case Verb::einsum: einsum(options); break;
     case Verb::backends: backends();
   }
   if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the output");

@@ -33,17 +33,21 @@ CLI::App& add_verb(CLI::App& app, Options& options, Verb verb, const std::string
   return *app.add_subcommand(name, purpose)->callback([&options, verb] { options.verb = verb; });
 }
 
+void add_code_options(CLI::App& verb, Options& options) {
+  // Fast admits whatever exact does, and no backend offers it more.
+  verb.add_option("--numerics", "exact, the default, gives the interpreter's bits; for now so does fast")
+      ->check(CLI::IsMember({"exact", "fast"}))
+      ->type_name("TEXT");
+  verb.add_option("--cpu", options.cpu, "The processor, such as x86-64-v3; by default this one")->type_name("NAME");
+}
+
 void add_program(CLI::App& verb, Options& options) {
   verb.add_option("PROGRAM", options.program, "The program, as StableHLO text")->required()->type_name("FILE");
   verb.add_option_function<std::string>(
           "--grad", [&](const std::string& list) { options.grad = positions_in(list); },
           "Turn one scalar result into it and its gradients by these arguments")
       ->type_name("I[,J...]");
-  // Fast admits whatever exact does, and no backend offers it more.
-  verb.add_option("--numerics", "exact, the default, gives the interpreter's bits; for now so does fast")
-      ->check(CLI::IsMember({"exact", "fast"}))
-      ->type_name("TEXT");
-  verb.add_option("--cpu", options.cpu, "The processor, such as x86-64-v3; by default this one")->type_name("NAME");
+  add_code_options(verb, options);
 }
 
 void add_backend(CLI::App& verb, Options& options, const std::string& by_default = "cpu") {
@@ -99,10 +103,46 @@ void add_describing_verbs(CLI::App& app, Options& options) {
   add_verb(app, options, Verb::backends, "backends", "List the backends and what each of them serves");
 }
 
+/// Pairs of positions, with any punctuation that a list of them prints with: "[(1,2), (0,1)]".
+std::vector<std::pair<int, int>> steps_in(const std::string& path) {
+  std::string numbers = path;
+  std::ranges::replace_if(numbers, [](char c) { return std::string_view("[](),").find(c) != std::string::npos; }, ' ');
+  std::istringstream stream(numbers + " ");
+  std::vector<std::pair<int, int>> steps;
+  while (!(stream >> std::ws).eof()) {
+    auto& [first, second] = steps.emplace_back();
+    if (!(stream >> first >> second)) {
+      throw CLI::ValidationError("--path", "\"" + path + "\" is not a list of pairs, such as (1,2),(0,1)");
+    }
+  }
+  return steps;
+}
+
+void add_einsum(CLI::App& app, Options& options) {
+  CLI::App& verb = add_verb(app, options, Verb::einsum, "einsum", "Contract arrays, and print or save the result");
+  verb.add_option("SUBSCRIPTS", options.subscripts, "As in NumPy, such as 'ab,bc->ac'")->required();
+  verb.add_option("INPUT", options.inputs, "The operands")->required()->type_name("FILE");
+  verb.add_option("-o,--output", options.output, "Save the result: a .npy, a .npz or a .safetensors")
+      ->type_name("FILE");
+  verb.add_flag("--explain", options.explain, "Print the order and its cost; without -o, compute nothing");
+  verb.add_option_function<std::string>(
+          "--path", [&](const std::string& path) { options.path = steps_in(path); },
+          "The order, as numpy.einsum_path gives it; by default the best found")
+      ->type_name("(I,J),...");
+  verb.add_option("--memory-limit", options.memory_limit, "The most elements of any intermediate")
+      ->check(CLI::NonNegativeNumber);
+  const CLI::IsMember type(
+      {"i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "bf16", "f32", "f64", "c64", "c128"});
+  verb.add_option("--accumulator", options.accumulator, "The type of the sums")->check(type);
+  verb.add_option("--result", options.result, "The type of the result")->check(type);
+  add_code_options(verb, options);
+  add_backend(verb, options);
+}
+
 /// The mistakes that no single option shows.
 void check_combination(const CLI::App& app, const Options& options) {
   if (app.get_subcommands().empty())
-    throw CLI::ValidationError("give a command: run, check, bench, show, emit or backends");
+    throw CLI::ValidationError("give a command: run, check, bench, show, emit, einsum or backends");
   const CLI::Option* const output = app.get_subcommands()[0]->get_option_no_throw("--output");
   if (output != nullptr && output->count() > 0 && options.output.empty()) {
     throw CLI::ValidationError("--output", "the file's name is empty");
@@ -127,6 +167,7 @@ std::variant<Options, int> parse_arguments(int argc, const char* const* argv) {
     return std::string("cotan: ") + error.what() + "\nAdd --help to see the usage.\n";
   });
   add_running_verbs(app, options);
+  add_einsum(app, options);
   add_describing_verbs(app, options);
   try {
     app.parse(argc, argv);

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 namespace command {
 
-enum class Verb : std::uint8_t { run, check, bench, show, emit, backends };
+enum class Verb : std::uint8_t { run, check, bench, show, emit, einsum, backends };
 
 struct Options {
   Verb verb = Verb::run;
@@ -31,6 +32,13 @@ struct Options {
   std::string to;
   std::string name;
   std::string target;
+
+  std::string subscripts;
+  bool explain = false;
+  std::vector<std::pair<int, int>> path;
+  std::optional<std::int64_t> memory_limit;
+  std::string accumulator;  ///< Empty, like `result`: the default.
+  std::string result;
 };
 
 constexpr int kDone = 0;

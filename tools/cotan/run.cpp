@@ -1,7 +1,6 @@
 // The verbs that compute results: run and check.
 #include <cotan/error.h>
 #include <cotan/inspect.h>
-#include <cotan/io.h>
 #include <fmt/core.h>
 
 #include "compare.h"
@@ -16,14 +15,6 @@ ct::Arrays results_of(const ct::Program& program, const ct::Arrays& inputs, cons
   ct::Arrays results = executable.allocate_outputs();
   executable.run(inputs, results, kNowhere);
   return results;
-}
-
-void save(const ct::Arrays& results, const std::string& path, Format format) {
-  if (format == Format::npy) return ct::save_npy(path, results[0], kNowhere);
-  if (format == Format::npz) return ct::save_npz(path, results, ct::Compression::none, kNowhere);
-  ct::NamedArrays named;
-  for (const ct::Array& result : results) named.emplace(fmt::format("arr_{}", named.size()), result);
-  ct::save_safetensors(path, named, {}, kNowhere);
 }
 
 std::vector<std::string> backends_to_check(const Options& options) {

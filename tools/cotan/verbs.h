@@ -11,6 +11,7 @@ void check(const Options& options);
 void bench(const Options& options);
 void show(const Options& options);
 void emit(const Options& options);
+void einsum(const Options& options);
 void backends();
 
 }  // namespace command
