@@ -34,12 +34,31 @@ struct Coverage {
 
 struct BackendInfo {
   std::string name;
-  std::string kind;                ///< "reference" or "compiled".
+  std::string kind;                ///< "reference", "compiled", "offered" or "translated".
   std::string status;              ///< "ready", "not built", or why it cannot run here.
   std::vector<Coverage> coverage;  ///< Each precision of each formula. Empty if it is not built.
 };
 
 /// The table by which `compile` routes.
 std::vector<BackendInfo> backends();
+
+/// Who serves one part of a compiled program.
+struct Route {
+  std::string formula;
+  std::string precision;
+  std::string backend;
+  Fidelity fidelity = Fidelity::absent;  ///< What is promised of this part, under the numerics that were chosen.
+  std::string what;                      ///< "3 ops", or for a product that was offered, "f32[8,4] x f32[4,2]".
+  std::string fallback;                  ///< Why the backend that it was offered to declined, if one did.
+};
+
+/// A route for each product that was offered to another backend, then one for each formula and precision of the rest.
+/// Like `Executable::plan`, it describes a call on inputs like those traced and row-major outputs.
+std::vector<Route> routes(const Executable& executable);
+
+/// For each output, an f64 array of how far each element, or each part of a complex one, may lie under Fast from its
+/// Exact value. It is an estimate: the interpreter runs several times, with each op's result moved within that op's
+/// envelope. It is infinite where such a run makes a finite element infinite or NaN, or the reverse.
+Arrays estimate_envelope(const Program& program, const Arrays& inputs, Where where = Where::current());
 
 }  // namespace cotan

@@ -11,6 +11,7 @@ struct ObjectOptions {
   /// For x86-64, a level as in CompileOptions, by default "x86-64-v3". For AArch64, a name such as "cortex-a53", by
   /// default "generic".
   std::string cpu = {};
+  Numerics numerics = Numerics::Exact;  ///< Under Fast too, an object calls no BLAS.
 };
 
 struct ObjectCode {
@@ -18,7 +19,7 @@ struct ObjectCode {
   std::string header;  ///< Declares the function, and the size of the workspace that its caller provides.
 };
 
-/// The function takes a pointer for each input and output, all row-major, and gives the interpreter's bits.
+/// The function takes a pointer for each input and output, all row-major. Under Exact it gives the interpreter's bits.
 ObjectCode to_object(const Program& program, const ObjectOptions& options = {}, Where where = Where::current());
 
 /// Writes the object to `path`, and the header beside it, with the extension .h.

@@ -3,6 +3,8 @@
 
 #include <cotan/tree.h>
 
+#include <memory_resource>
+
 namespace cotan {
 namespace detail {
 struct ProgramData;
@@ -65,19 +67,23 @@ Program trace(const F& f, const Args&... args) {
 
 enum class Numerics : std::uint8_t {
   Exact,  ///< The interpreter's bits, whatever the backend, processor and thread count.
+  Fast,   ///< Products may be fused into FMAs and sums reordered, within the envelope of docs/numerics.md.
 };
 
 struct CompileOptions {
-  std::string backend = "cpu";  ///< "cpu" or "interpreter".
-  int threads = 0;              ///< 0: COTAN_NUM_THREADS, else OMP_NUM_THREADS, else the process's CPU affinity.
-  std::string cpu = {};         ///< A level from "x86-64" to "x86-64-v4"; "x86-64-v3" is AVX2. Empty: the host.
+  /// "cpu", "interpreter", or "blas", which needs Fast: BLAS then serves every product that it can, and cpu the rest.
+  std::string backend = "cpu";
+  int threads = 0;       ///< 0: COTAN_NUM_THREADS, else OMP_NUM_THREADS, else the process's CPU affinity.
+  std::string cpu = {};  ///< A level from "x86-64" to "x86-64-v4"; "x86-64-v3" is AVX2. Empty: the host.
   Numerics numerics = Numerics::Exact;
   bool use_cache = true;  ///< Whether machine code is kept on disk, and looked for there.
+  bool use_blas = true;   ///< Whether, under Fast, the cpu backend offers its large products to BLAS.
 };
 
 /// A compiled program. Copies share the code, and any number of threads may call it at once.
 ///
-/// Inputs must have the types that were traced. Given other strides, it compiles and keeps a variant for them.
+/// Inputs must have the types that were traced. Given other strides, of inputs or of outputs, it compiles and keeps
+/// a variant for them.
 class Executable {
  public:
   /// Runs on the leaves of the arguments, and returns the outputs in new arrays.
@@ -87,9 +93,14 @@ class Executable {
   }
   Arrays operator()(Where where = Where::current()) const { return call({}, where); }
 
-  /// Overwrites `outputs`, allocating nothing. They must be writable and row-major, and overlap no other array here,
-  /// except that an output may be the very array of one input, which is then updated in place wherever that is safe.
+  /// Overwrites `outputs`, allocating nothing. They must be writable, may have any strides, and share no element with
+  /// themselves or another array here, except that an output may be the very array of one input, which is then updated
+  /// in place wherever that is safe.
   void run(std::span<const Array> inputs, std::span<const Array> outputs, Where where = Where::current()) const;
+  /// The same, with a workspace that comes from `memory` in at most one allocation and returns to it before the call
+  /// ends. The interpreter has no workspace, and uses the heap.
+  void run(std::span<const Array> inputs, std::span<const Array> outputs, std::pmr::memory_resource& memory,
+           Where where = Where::current()) const;
   /// Arrays for `run` to write to, with unspecified contents.
   Arrays allocate_outputs() const;
 
@@ -99,10 +110,11 @@ class Executable {
   std::string loops(Where where = Where::current()) const;
   std::string llvm(Where where = Where::current()) const;
   std::string assembly(Where where = Where::current()) const;
-  /// Bytes of workspace that one call needs.
+  /// Bytes of workspace that one call needs, on inputs like those traced and row-major outputs.
   std::int64_t arena_bytes() const;
 
  private:
+  friend struct detail::Access;
   friend Executable compile(const Program& program, const CompileOptions& options, Where where);
   explicit Executable(std::shared_ptr<const detail::ExecutableData> data) : data_(std::move(data)) {}
   Arrays call(const Arrays& inputs, Where where) const;

@@ -2,6 +2,7 @@
 
 #include "array/array_data.h"
 #include "array/call.h"
+#include "array/compile_options.h"
 #include "array/program_data.h"
 #include "backend/coverage.h"
 #include "backend/timing.h"
@@ -43,7 +44,7 @@ std::vector<KernelTime> time_kernels(const Program& program, const Arrays& input
   }
   std::vector<Tensor> tensors;
   for (const Array& input : inputs) tensors.push_back(tensor_of(input));
-  const backend::Options chosen{.backend = options.backend, .threads = options.threads, .cpu = options.cpu};
+  const backend::Options chosen = backend_options(options);
   std::vector<KernelTime> times;
   for (const auto& kernel : located([&] { return backend::time_kernels(data.graph, tensors, runs, chosen); })) {
     times.push_back({kernel.summary, kernel.bytes_moved, kernel.seconds});

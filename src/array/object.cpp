@@ -15,7 +15,8 @@ ObjectCode to_object(const Program& program, const ObjectOptions& options, Where
   const detail::Call call("to_object", where);
   return detail::located([&] {
     const cpu::Machine machine = cpu::cross_machine(options.target, options.cpu);
-    cpu::ObjectFiles files = cpu::compile_object(detail::Access::data(program)->graph, options.name, machine);
+    cpu::ObjectFiles files = cpu::compile_object(detail::Access::data(program)->graph, options.name, machine,
+                                                 options.numerics == Numerics::Fast);
     return ObjectCode{std::move(files.object), std::move(files.header)};
   });
 }

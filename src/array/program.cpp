@@ -6,9 +6,10 @@
 #include <ostream>
 #include <utility>
 
+#include "array/compile_options.h"
+#include "array/overlap.h"
 #include "array/program_data.h"
 #include "array/tracing.h"
-#include "backend/backend.h"
 
 namespace cotan {
 
@@ -34,8 +35,6 @@ bool same(const Shape& a, const Shape& b) {
   return true;
 }
 
-bool overlap(const ArrayData& a, const ArrayData& b) { return a.begin < b.end && b.begin < a.end; }
-
 /// For an array that is known to hold something.
 const ArrayData& held(const Array& x) { return *Access::data(x); }
 
@@ -58,32 +57,78 @@ void check_types(std::string_view role, std::span<const Array> arrays, const std
 int donor_of(const ArrayData& output, std::span<const Array> inputs) {
   for (int i = 0; i < std::ssize(inputs); ++i) {
     const ArrayData& input = held(inputs[i]);
-    if (overlap(input, output) && input.begin == output.begin && input.row_major &&
-        input.tensor.type == output.tensor.type)
+    if (spans_meet(input, output) && input.begin == output.begin && input.tensor.type == output.tensor.type &&
+        same(input.tensor.strides, output.tensor.strides))
       return i;
   }
   return -1;
 }
 
-/// Returns whether any input is donated.
+void require_apart(Overlap overlap, std::size_t output, std::string_view role, std::size_t other) {
+  if (overlap == Overlap::certain) refuse("output {} overlaps {} {}", output, role, other);
+  if (overlap == Overlap::undecided) {
+    refuse("output {} may overlap {} {}: their strides are too entangled to tell", output, role, other);
+  }
+}
+
+/// Returns whether the outputs are plain: all row-major, and none donated.
 bool check_destinations(std::span<const Array> inputs, std::span<const Array> outputs) {
-  bool donates = false;
+  bool are_plain = true;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const ArrayData& output = held(outputs[i]);
     if (!output.writable) refuse("output {} is not writable", i);
-    if (!output.row_major)
-      refuse("output {} is not row-major: its strides are {}", i, to_string(output.tensor.strides));
+    are_plain &= output.row_major;
     for (std::size_t other = 0; other < inputs.size(); ++other) {
-      if (!overlap(output, held(inputs[other]))) continue;
-      if (std::cmp_not_equal(donor_of(output, inputs), other)) refuse("output {} overlaps input {}", i, other);
-      donates = true;
+      if (!spans_meet(output, held(inputs[other]))) continue;
+      if (std::cmp_equal(donor_of(output, inputs), other)) {
+        are_plain = false;
+      } else {
+        require_apart(overlap_between(output, held(inputs[other])), i, "input", other);
+      }
     }
     for (std::size_t other = 0; other < i; ++other) {
-      if (overlap(output, held(outputs[other]))) refuse("output {} overlaps output {}", i, other);
+      if (!spans_meet(output, held(outputs[other]))) continue;
+      require_apart(overlap_between(output, held(outputs[other])), i, "output", other);
     }
   }
-  return donates;
+  return are_plain;
 }
+
+/// It rests on the strides alone, and so is checked only as a variant is compiled.
+void require_distinct_elements(std::span<const Array> outputs) {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Tensor& output = tensor_of(outputs[i]);
+    const Overlap overlap = overlap_within(output);
+    if (overlap == Overlap::none) continue;
+    refuse("output {} {} itself: it is {} with strides {}", i, overlap == Overlap::certain ? "overlaps" : "may overlap",
+           to_string(output.type), to_string(output.strides));
+  }
+}
+
+bool have_strides(std::span<const Array> arrays, const std::vector<Strides>& strides) {
+  if (arrays.size() != strides.size()) return false;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    if (!same(held(arrays[i]).tensor.strides, strides[i])) return false;
+  }
+  return true;
+}
+
+/// Memory on loan for one call.
+class Loan {
+ public:
+  Loan(std::pmr::memory_resource& lender, std::size_t bytes)
+      : lender_(lender), bytes_(bytes), data_(lender.allocate(bytes, backend::kWorkspaceAlignment)) {}
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() { lender_.deallocate(data_, bytes_, backend::kWorkspaceAlignment); }
+
+  std::byte* data() const { return static_cast<std::byte*>(data_); }
+
+ private:
+  std::pmr::memory_resource& lender_;
+  std::size_t bytes_;
+  void* data_;
+};
 
 void list_addresses(std::span<const Array> arrays, void** addresses) {
   for (const Array& x : arrays) *addresses++ = (held(x).trace ? tensor_of(x) : held(x).tensor).data;
@@ -97,46 +142,68 @@ std::vector<ArrayType> as_public(const std::vector<Type>& types) {
 
 }  // namespace
 
-/// A program's code, for each layout of its inputs, and each choice of donors, that it has met.
+/// A program's code, for each layout of its inputs and outputs, and each choice of donors, that it has met.
 class detail::ExecutableData {
  public:
   ExecutableData(std::shared_ptr<const ProgramData> program, backend::Options options)
-      : program_(std::move(program)), options_(std::move(options)), traced_(compile_variant(program_->strides)) {}
+      : program_(std::move(program)), options_(std::move(options)), traced_(compile_variant({program_->strides})) {}
 
   const ProgramData& program() const { return *program_; }
+  const backend::Options& options() const { return options_; }
   const backend::Compiled& as_traced() const { return *traced_.code; }
 
-  /// `outputs` is empty unless an input is donated.
-  const backend::Compiled& code_for(std::span<const Array> inputs, std::span<const Array> outputs) const {
-    if (traced_.serves(inputs, outputs)) return *traced_.code;
-    const std::lock_guard lock(mutex_);
-    const auto known =
-        std::ranges::find_if(others_, [&](const Variant& variant) { return variant.serves(inputs, outputs); });
-    if (known != others_.end()) return *known->code;
-    std::vector<int> donors;
-    for (const Array& output : outputs) donors.push_back(donor_of(held(output), inputs));
-    return *others_.emplace_back(compile_variant(strides_of(inputs), donors)).code;
+  /// The workspace comes from `memory`, or if that is null from the code's own store.
+  void run(std::span<const Array> inputs, std::span<const Array> outputs, std::pmr::memory_resource* memory) const {
+    check_types("input", inputs, program_->inputs);
+    check_types("output", outputs, program_->outputs);
+    const bool are_plain = check_destinations(inputs, outputs);
+
+    std::array<void*, kStackBuffers> few;
+    void** addresses = few.data();
+    if (const std::size_t count = inputs.size() + outputs.size(); count > few.size()) {
+      thread_local std::vector<void*> many;
+      many.resize(count);
+      addresses = many.data();
+    }
+    list_addresses(inputs, addresses);
+    list_addresses(outputs, addresses + inputs.size());
+    const backend::Compiled& code = are_plain && have_strides(inputs, traced_.input_strides)
+                                        ? *traced_.code
+                                        : variant_for(inputs, are_plain ? std::span<const Array>() : outputs);
+    if (memory == nullptr || code.arena_bytes() == 0) return code.run(addresses);
+    code.run_in(Loan(*memory, code.arena_bytes()).data(), addresses);
   }
 
  private:
+  /// The strides of the outputs, and their donors, are empty if the outputs are plain.
   struct Variant {
-    std::vector<Strides> strides;
+    std::vector<Strides> input_strides;
+    std::vector<Strides> output_strides;
     std::vector<int> donors;
     std::shared_ptr<const backend::Compiled> code;
-
-    bool serves(std::span<const Array> inputs, std::span<const Array> outputs) const {
-      for (std::size_t i = 0; i < inputs.size(); ++i) {
-        if (!same(held(inputs[i]).tensor.strides, strides[i])) return false;
-      }
-      return std::ranges::equal(outputs, donors, {},
-                                [&](const Array& output) { return donor_of(held(output), inputs); });
-    }
   };
 
-  Variant compile_variant(const std::vector<Strides>& strides, const std::vector<int>& donors = {}) const {
+  /// `outputs` is empty if they are plain.
+  const backend::Compiled& variant_for(std::span<const Array> inputs, std::span<const Array> outputs) const {
+    const auto donor = [&](const Array& output) { return donor_of(held(output), inputs); };
+    const std::lock_guard lock(mutex_);
+    for (const Variant& known : others_) {
+      if (have_strides(inputs, known.input_strides) && have_strides(outputs, known.output_strides) &&
+          std::ranges::equal(outputs, known.donors, {}, donor))
+        return *known.code;
+    }
+    require_distinct_elements(outputs);
+    Variant variant{strides_of(inputs), strides_of(outputs)};
+    for (const Array& output : outputs) variant.donors.push_back(donor(output));
+    return *others_.emplace_back(compile_variant(std::move(variant))).code;
+  }
+
+  Variant compile_variant(Variant variant) const {
     backend::Options options = options_;
-    options.donors = donors;
-    return {strides, donors, located([&] { return backend::compile(program_->graph, strides, options); })};
+    options.donors = variant.donors;
+    options.output_strides = variant.output_strides;
+    variant.code = located([&] { return backend::compile(program_->graph, variant.input_strides, options); });
+    return variant;
   }
 
   std::shared_ptr<const ProgramData> program_;
@@ -182,27 +249,18 @@ std::ostream& operator<<(std::ostream& stream, const Program& program) { return 
 
 Executable compile(const Program& program, const CompileOptions& options, Where where) {
   const Call call("compile", where);
-  const backend::Options chosen{
-      .backend = options.backend, .threads = options.threads, .cpu = options.cpu, .use_cache = options.use_cache};
-  return Executable(std::make_shared<const ExecutableData>(Access::data(program), chosen));
+  return Executable(std::make_shared<const ExecutableData>(Access::data(program), backend_options(options)));
 }
 
 void Executable::run(std::span<const Array> inputs, std::span<const Array> outputs, Where where) const {
   const Call call("run", where);
-  check_types("input", inputs, data_->program().inputs);
-  check_types("output", outputs, data_->program().outputs);
-  const bool donates = check_destinations(inputs, outputs);
+  data_->run(inputs, outputs, nullptr);
+}
 
-  std::array<void*, kStackBuffers> few;
-  void** addresses = few.data();
-  if (const std::size_t count = inputs.size() + outputs.size(); count > few.size()) {
-    thread_local std::vector<void*> many;
-    many.resize(count);
-    addresses = many.data();
-  }
-  list_addresses(inputs, addresses);
-  list_addresses(outputs, addresses + inputs.size());
-  data_->code_for(inputs, donates ? outputs : std::span<const Array>()).run(addresses);
+void Executable::run(std::span<const Array> inputs, std::span<const Array> outputs, std::pmr::memory_resource& memory,
+                     Where where) const {
+  const Call call("run", where);
+  data_->run(inputs, outputs, &memory);
 }
 
 Arrays Executable::call(const Arrays& inputs, Where where) const {

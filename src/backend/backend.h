@@ -8,31 +8,45 @@
 
 #include "graph/graph.h"
 
+namespace cotan::plan {
+struct Plan;
+}  // namespace cotan::plan
+
 namespace cotan::backend {
 
 struct Options {
-  std::string backend = "cpu";  ///< "cpu" or "interpreter".
+  std::string backend = "cpu";  ///< The name of a row in the table of backends.
   int threads = 0;              ///< 0: COTAN_NUM_THREADS, else OMP_NUM_THREADS, else the CPU affinity.
   std::string cpu = {};         ///< A level from "x86-64" to "x86-64-v4"; "x86-64-v3" is AVX2. Empty: the host.
   bool use_cache = true;
+  bool fast = false;     ///< Whether cells with an envelope are admitted.
+  bool use_blas = true;  ///< Whether products are offered to BLAS, if it is admitted.
   /// For each output, the input whose memory it is given, or -1. It may be empty.
   std::vector<int> donors = {};
+  /// For each output, strides that reach no element twice, and are its donor's if it has one. Empty: all row-major.
+  std::vector<Strides> output_strides = {};
 };
 
 enum class Stage : std::uint8_t { plan, loops, llvm, assembly };
+
+constexpr std::size_t kWorkspaceAlignment = 64;
 
 class Compiled {
  public:
   virtual ~Compiled() = default;
 
-  /// `buffers` holds the address of element 0 of each input, then of each output. Outputs are row-major and overlap
-  /// neither each other nor an input, unless that is their donor. Several threads may call at once; the cpu backend
-  /// allocates nothing once warm.
+  /// `buffers` holds the address of element 0 of each input, then of each output. Outputs share no element with
+  /// each other or an input, unless that is their donor. Several threads may call at once; the cpu backend allocates
+  /// nothing once warm.
   virtual void run(void* const* buffers) const = 0;
+  /// The same in the caller's workspace, which has `arena_bytes` and is aligned to kWorkspaceAlignment.
+  virtual void run_in(std::byte* workspace, void* const* buffers) const = 0;
   /// Throws Error if this backend has no such stage.
   virtual std::string show(Stage stage) const = 0;
   /// Bytes of workspace that one call needs.
   virtual int64_t arena_bytes() const = 0;
+  /// Null if this backend makes none.
+  virtual const plan::Plan* plan() const = 0;
 };
 
 /// `strides` has one entry per input. Throws Error, saying why, if the backend is unknown or cannot run here.

@@ -5,7 +5,6 @@
 #include "backend/coverage.h"
 #include "backend/cpu/cpu.h"
 #include "base/check.h"
-#include "base/float_mode.h"
 #include "plan/report.h"
 
 namespace cotan::backend {
@@ -34,9 +33,8 @@ std::vector<KernelTime> time_kernels(const ir::Graph& graph, std::span<const Ten
   if (route(graph, options.backend).name != "cpu") {
     fail("the {} backend has no kernels to time; use the cpu backend", options.backend);
   }
-  const DefaultFloatMode mode;
   const cpu::Machine machine = cpu::find_machine(options);
-  plan::Plan plan = plan::make_plan(graph, mapped(inputs, [](const Tensor& x) { return x.strides; }), machine.target);
+  plan::Plan plan = cpu::make_plan(graph, mapped(inputs, [](const Tensor& x) { return x.strides; }), machine, options);
   std::vector<KernelTime> times = mapped(plan::report_kernels(plan), [](const plan::KernelReport& report) {
     return KernelTime{report.summary, report.bytes_read + report.bytes_written};
   });

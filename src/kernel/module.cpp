@@ -8,7 +8,7 @@
 namespace cotan::kernel {
 
 Strides Buffer::strides() const {
-  if (storage == Storage::input) return given_strides;
+  if (storage == Storage::input || storage == Storage::output) return given_strides;
   if (!innermost) return row_major_strides(shape);
   Shape outer = shape;
   outer.erase(outer.begin() + *innermost);

@@ -31,7 +31,7 @@ struct Buffer {
   Exprs window;
   /// The dimension that is laid out innermost, the rest being row-major. Unset while the choice is open.
   std::optional<int> innermost;
-  Strides given_strides;  ///< An input's.
+  Strides given_strides;  ///< An input's or an output's.
   Tensor data;            ///< A constant's.
   bool streams = false;   ///< An output too large for the cache, which the program never reads.
   /// An input's or output's place among the call's buffers; a byte offset in the scratch or the arena.

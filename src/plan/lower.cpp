@@ -253,7 +253,7 @@ Unit Lowering::run_program(Exprs inputs, const Exprs& outputs, std::span<const i
   return {.body = std::move(tree), .carries = std::move(carries)};
 }
 
-Unit lower(const Planner& planner, const ir::Graph& graph, std::span<const Strides> input_strides,
+Unit lower(const Planner& planner, const ir::Graph& graph, std::span<const Strides> strides,
            std::span<const int> donors) {
   Indices indices(planner.module);
   int64_t position = 0;
@@ -262,8 +262,7 @@ Unit lower(const Planner& planner, const ir::Graph& graph, std::span<const Strid
     for (const ir::ValueId id : ids) {
       const Type& type = graph.types[id];
       Buffer buffer{.storage = storage, .dtype = type.dtype, .shape = type.shape, .position = position};
-      if (storage == Storage::input) buffer.given_strides = input_strides[position];
-      ++position;
+      buffer.given_strides = strides[position++];
       places.push_back(planner.module.load(planner.module.add(std::move(buffer)), indices.of(type.shape)));
     }
     return places;

@@ -24,6 +24,8 @@ struct While;
 
 namespace cotan::plan {
 
+struct OfferedProduct;
+
 /// The variables in which values are written: one for each position and extent, so that values of one shape combine
 /// with no renaming.
 class Indices {
@@ -99,6 +101,9 @@ class Lowering {
   Expr reduce(ir::Reduction kind, Id result, Expr element, Expr summed);
   Expr lower_contract(const Node& node, const ir::Contract& op);
   void contract_by_chunks(const Shape& result, Expr summed, const Write& write);
+
+  // lower_offered.cpp
+  void lower_offered(const Node& node, const OfferedProduct& op);
 
   // lower_control.cpp
   void lower_cond(const Node& node, const ir::Cond& op);

@@ -1,4 +1,4 @@
-// The planner's passes, in the order that make_plan runs them. Each keeps every bit of every result.
+// The planner's passes, in the order that make_plan runs them. Under Exact, each keeps every bit of every result.
 #pragma once
 
 #include <span>
@@ -9,13 +9,17 @@
 
 namespace cotan::plan {
 
+/// For Fast alone: a product whose one use is a sum or a difference joins it in an FMA. Composites stay whole.
+ir::Graph fuse_multiply_adds(const ir::Graph& graph);
+
 /// Expands the composites that are not elementwise, leaves each sum one axis, moves invariant work out of scans and
 /// shares equal nodes.
 ir::Graph simplify(const ir::Graph& graph);
 
 /// Turns the graph into statements. Views become index maps, and a value that is cheap or used once is not stored.
-/// The program is the body of a unit, whose carries are the donated inputs.
-Unit lower(const Planner& planner, const ir::Graph& graph, std::span<const Strides> input_strides,
+/// The program is the body of a unit, whose carries are the donated inputs. `strides` has those of each input, then
+/// of each output.
+Unit lower(const Planner& planner, const ir::Graph& graph, std::span<const Strides> strides,
            std::span<const int> donors);
 
 /// Computes a cheap value again wherever it is read with a shift, so that the stages of a stencil can merge.

@@ -27,15 +27,24 @@ void join_small_kernels(const Planner& planner, Plan& plan) {
   plan.kernels = std::move(kernels);
 }
 
+/// Of each input, then of each output.
+std::vector<Strides> strides_of(const ir::Graph& graph, std::span<const Strides> inputs, const Options& options) {
+  const auto row_major = [&](ir::ValueId id) { return row_major_strides(graph.types[id].shape); };
+  return joined(inputs, options.output_strides.empty() ? mapped(graph.outputs, row_major) : options.output_strides);
+}
+
 }  // namespace
 
 Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, const Target& target,
-               std::span<const int> donors) {
+               const Options& options) {
   Plan plan;
-  const Planner planner{*plan.module, target, plan.choices};
-  ir::Graph simple = simplify(ir::keep_tapes(graph));
+  const Planner planner{*plan.module, target, plan.choices, options.fast};
+  ir::Graph simple = ir::keep_tapes(graph);
+  if (options.fast && target.has_fma) simple = fuse_multiply_adds(simple);
+  simple = simplify(simple);
   if (has_complex(simple)) simple = simplify(split_complex(simple));
-  Unit program = lower(planner, simple, split_strides(graph, input_strides), donors);
+  Unit program =
+      lower(planner, simple, split_strides(graph, strides_of(graph, input_strides, options)), options.donors);
   inline_shifted_values(planner, program.body);
   remove_dead_writes(planner, program.body);
   update_carries_in_place(planner, program);

@@ -65,10 +65,16 @@ enum class Choice : std::uint8_t {
 /// For each choice, whether it was ever declined ([0]) and whether it was ever taken ([1]).
 using Choices = std::array<std::array<bool, 2>, static_cast<std::size_t>(Choice::count)>;
 
+class Offers;
+
 struct Planner {
   Module& module;
   const Target& target;
   Choices& choices;
+  /// Under Fast: a sum may go in any order, so long as every use of it sees one value.
+  bool may_reorder_sums = false;
+  /// Null unless products are offered to a library.
+  Offers* offers = nullptr;
 
   /// Records the outcome and returns it.
   bool choose(Choice choice, bool taken) const {

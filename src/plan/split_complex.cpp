@@ -121,9 +121,9 @@ ir::Graph split_complex(const ir::Graph& graph) {
 }
 
 std::vector<Strides> split_strides(const ir::Graph& graph, std::span<const Strides> strides) {
-  return mapped(range(0, strides.size()), [&](int i) {
-    return is_complex(graph.types[graph.inputs[i]].dtype) ? as_pairs(strides[i]) : strides[i];
-  });
+  const std::vector<ValueId> arrays = joined(graph.inputs, graph.outputs);
+  return mapped(range(0, strides.size()),
+                [&](int i) { return is_complex(graph.types[arrays[i]].dtype) ? as_pairs(strides[i]) : strides[i]; });
 }
 
 }  // namespace cotan::plan

@@ -14,7 +14,7 @@ bool has_complex(const ir::Graph& graph);
 /// The same program on real values alone. Each complex input and output becomes the floats in the same memory, with a
 /// last axis of 2.
 ir::Graph split_complex(const ir::Graph& graph);
-/// The strides of those inputs, given the strides of the inputs of `graph`.
+/// The strides of those inputs and then outputs, given the same for `graph`.
 std::vector<Strides> split_strides(const ir::Graph& graph, std::span<const Strides> strides);
 
 }  // namespace cotan::plan

@@ -1,4 +1,4 @@
-// What the planner knows of a machine. None of it can change a result's bits.
+// What the planner knows of a machine. Under Exact, none of it can change a result's bits.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +15,10 @@ struct Target {
   int threads = 1;
   /// The instructions that a loop must execute to repay waking the other threads.
   double parallel_work = 150'000;
+  /// Whether a fused multiply-add is one instruction.
+  bool has_fma = true;
+  /// Whether one instruction adds two products of bf16 to an f32. Its roundings are its own, so only Fast may use it.
+  bool bf16_dot = false;
 };
 
 }  // namespace cotan::plan

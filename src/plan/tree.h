@@ -51,7 +51,7 @@ enum class Role : std::uint8_t {
   repeat,  ///< `body` while `condition` holds.
   branch,  ///< The first arm in `body` whose condition holds, or else the last.
   arm,
-  call,  ///< `host_call`, if there is one, which may read and write all of the buffers in `operands`.
+  call,  ///< `host_call`, if there is one, which reads the buffers in `operands` and may write them.
 };
 
 /// A loop's body ends by copying `next` to `current`.
@@ -74,7 +74,9 @@ struct Unit {
   std::vector<Carry> carries;
   Expr condition;
   Exprs operands;
+  std::size_t read_only = 0;  ///< How many of the operands, from the first, a call leaves as they are.
   std::optional<int64_t> host_call;
+  std::string library;  ///< The one that a call hands a product to, if it does.
 };
 
 Shape extents_of(const Exprs& axes);

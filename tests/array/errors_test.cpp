@@ -120,7 +120,9 @@ TEST_F(Errors, CoverTheBuffersOfAnExecutable) {
   EXPECT_REFUSED(run(x, {low, v}), "run: output 1 is i32[4], but the program has f32[2,3]");
   EXPECT_REFUSED(run(x, {low, middle}), "run: output 1 overlaps output 0");
   EXPECT_REFUSED(run(backwards, {x, low}), "run: output 1 overlaps input 0");
-  EXPECT_REFUSED(run(x, {backwards, low}), "run: output 0 is not row-major");
+  EXPECT_REFUSED(run(x, {backwards, low}), "run: output 1 overlaps output 0");
+  EXPECT_REFUSED(run(x, {x, view(memory.data(), {2, 3}, Strides{2, 1})}),
+                 "run: output 1 overlaps itself: it is f32[2,3] with strides [2,1]");
   EXPECT_REFUSED(run(x, {reshape(constant, {2, 3}), high}), "run: output 0 is not writable");
   EXPECT_REFUSED(compile(program, {.backend = "abacus"}), "compile: ");
 }

@@ -7,6 +7,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "base/lists.h"
+#include "support/random_data.h"
 
 namespace cotan::test {
 namespace {
@@ -21,6 +22,34 @@ cpu::Machine shrunk(cpu::Machine machine, int vector_bytes) {
                     .parallel_work = 50};
   return machine;
 }
+
+constexpr std::byte kRubbish{0xa5};
+
+/// A tensor, and the bytes that it lies among.
+struct Room {
+  Tensor bytes;
+  Tensor tensor;
+
+  Room(const Type& type, const Strides& strides, int64_t margin) {
+    int64_t before = margin;
+    int64_t after = margin + size_of(type.dtype);
+    for (int d = 0; d < type.rank() && type.size() > 0; ++d) {
+      (strides[d] < 0 ? before : after) += std::abs(strides[d]) * (type.shape[d] - 1) * size_of(type.dtype);
+    }
+    bytes = Tensor::allocate({u8, {before + after}});
+    tensor = {type, strides, bytes.data + before, bytes.owner};
+    spoil();
+  }
+
+  void spoil() const { std::memset(bytes.data, static_cast<int>(kRubbish), bytes.type.bytes()); }
+
+  /// Spoils the tensor, after which nothing else should be left.
+  bool is_rubbish_around() const {
+    const Tensor rubbish = Room(tensor.type, Strides(tensor.strides.size(), 0), 0).tensor;
+    copy_elements(rubbish, tensor);
+    return bytes.data[0] == kRubbish && std::memcmp(bytes.data, bytes.data + 1, bytes.type.bytes() - 1) == 0;
+  }
+};
 
 }  // namespace
 
@@ -48,31 +77,41 @@ std::vector<Strides> strides_of(const ir::Tensors& inputs) {
   return mapped(inputs, [](const Tensor& input) { return input.strides; });
 }
 
-ir::Tensors run_compiled(const ir::Graph& graph, const ir::Tensors& inputs, const cpu::Machine& machine) {
-  constexpr std::byte kRubbish{0xa5};
+ir::Tensors run_compiled(const ir::Graph& graph, const ir::Tensors& inputs, const cpu::Machine& machine,
+                         backend::Options options) {
   std::vector<void*> buffers = mapped(inputs, [](const Tensor& input) -> void* { return input.data; });
-  ir::Tensors rooms;
-  ir::Tensors outputs;
+  std::vector<Room> rooms;
   for (const Type& type : ir::types_of(graph, graph.outputs)) {
+    const std::size_t i = rooms.size();
+    const Strides strides = options.output_strides.empty() ? row_major_strides(type.shape) : options.output_strides[i];
     // Every other output is off the alignment that streaming stores want.
-    const int64_t margin = outputs.size() % 2 == 0 ? 256 : 264;
-    const Tensor& room = rooms.emplace_back(Tensor::allocate({u8, {type.bytes() + 2 * margin}}));
-    outputs.push_back({type, row_major_strides(type.shape), room.data + margin, room.owner});
-    buffers.push_back(outputs.back().data);
+    buffers.push_back(rooms.emplace_back(type, strides, i % 2 == 0 ? 256 : 264).tensor.data);
   }
-  const auto compiled = cpu::compile(graph, strides_of(inputs), machine, {.use_cache = false});
+  options.use_cache = false;
+  const auto compiled = cpu::compile(graph, strides_of(inputs), machine, options);
   for (int call = 0; call < 2; ++call) {
-    for (const Tensor& room : rooms) std::fill_n(room.data, room.type.bytes(), kRubbish);
+    for (const Room& room : rooms) room.spoil();
     compiled->run(buffers.data());
   }
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const auto is_rubbish = [&](std::byte byte) { return byte == kRubbish; };
-    EXPECT_TRUE(
-        std::all_of(rooms[i].data, outputs[i].data, is_rubbish) &&
-        std::all_of(outputs[i].data + outputs[i].type.bytes(), rooms[i].data + rooms[i].type.bytes(), is_rubbish))
-        << "the code wrote outside output " << i;
+  ir::Tensors outputs;
+  for (const Room& room : rooms) {
+    outputs.push_back(room.tensor.copy());
+    EXPECT_TRUE(room.is_rubbish_around()) << "the code wrote outside output " << outputs.size() - 1;
   }
   return outputs;
 }
+
+Strides random_output_strides(Random& random, const Shape& shape) {
+  Strides strides(shape.size());
+  int64_t span = 1;
+  for (const int axis : random_permutation(random, static_cast<int>(shape.size()))) {
+    span *= one_in(random, 4) ? 2 : 1;
+    strides[axis] = one_in(random, 4) ? -span : span;
+    span *= shape[axis] + random_integer(random, 0, 1);
+  }
+  return strides;
+}
+
+Tensor allocate_strided(const Type& type, const Strides& strides) { return Room(type, strides, 0).tensor; }
 
 }  // namespace cotan::test

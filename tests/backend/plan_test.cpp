@@ -80,7 +80,7 @@ TEST(Plan, RunsABatchOfSmallVectorsInRegistersAlone) {
 TEST(Plan, UpdatesADonatedInputInPlace) {
   const Graph graph = trace({{f64, {100'000}}, {f64, {1}}, {i64, {}}},
                             [](const Values& x) { return Values{dynamic_update_slice(x[0], x[1], std::array{x[2]})}; });
-  const plan::Plan plan = plan::make_plan(graph, std::vector<Strides>{{1}, {1}, {}}, {}, std::array{0});
+  const plan::Plan plan = plan::make_plan(graph, std::vector<Strides>{{1}, {1}, {}}, {}, {.donors = {0}});
   EXPECT_LT(work_of(plan), 100) << to_string(plan);
   EXPECT_EQ(plan.workspace.bytes(), 0);
 }

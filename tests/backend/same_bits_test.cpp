@@ -19,7 +19,8 @@ namespace {
 
 uint64_t first_seed() { return uint64_t{100'000} * GTEST_FLAG_GET(random_seed); }
 
-/// Runs the program on the next few machines, and notes what the planner chose for them.
+/// Runs the program on the next few machines, and notes what the planner chose for them. Half of the
+/// time, the outputs have random strides.
 class Checker {
  public:
   plan::Choices choices{};
@@ -29,17 +30,23 @@ class Checker {
     for (int i = 0; i < machine_count; ++i) {
       const auto& [name, machine] = machines()[turn_++ % machines().size()];
       SCOPED_TRACE(name);
-      const plan::Plan plan = plan::make_plan(program.graph, strides_of(program.inputs), machine.target);
+      backend::Options options;
+      if (one_in(random_, 2)) {
+        options.output_strides =
+            mapped(expected, [&](const Tensor& x) { return random_output_strides(random_, x.type.shape); });
+      }
+      const plan::Plan plan = cpu::make_plan(program.graph, strides_of(program.inputs), machine, options);
       for (std::size_t c = 0; c < choices.size(); ++c) {
         for (const int side : {0, 1}) choices[c][side] |= plan.choices[c][side];
       }
-      ASSERT_EQ(first_difference(expected, run_compiled(program.graph, program.inputs, machine)), "")
+      ASSERT_EQ(first_difference(expected, run_compiled(program.graph, program.inputs, machine, options)), "")
           << to_string(program.graph) << to_string(plan);
     }
   }
 
  private:
   std::size_t turn_ = 0;
+  Random random_{first_seed()};
 };
 
 TEST(SameBits, HoldForRandomProgramsThatReachEveryChoiceOfThePlanner) {
@@ -80,7 +87,13 @@ TEST(SameBits, HoldWhenOutputsOverwriteInputs) {
     SCOPED_TRACE(seed);
     const auto [graph, given] =
         seed % 20 == 1 ? random_model(seed / 20 + 1) : random_program(seed, {.max_elements = 2000});
-    const ir::Tensors inputs = mapped(given, [](const Tensor& x) { return x.copy(); });
+    Random random(seed);
+    const ir::Tensors inputs = mapped(given, [&](const Tensor& x) {
+      if (one_in(random, 2)) return x.copy();
+      Tensor strided = allocate_strided(x.type, random_output_strides(random, x.type.shape));
+      copy_elements(x, strided);
+      return strided;
+    });
     backend::Options options{.use_cache = false};
     ir::Tensors outputs;
     for (const Type& type : ir::types_of(graph, graph.outputs)) {
@@ -91,6 +104,7 @@ TEST(SameBits, HoldWhenOutputsOverwriteInputs) {
     }
     if (std::ranges::all_of(options.donors, [](int donor) { return donor < 0; })) continue;
     ++donated;
+    options.output_strides = strides_of(outputs);
     const auto compiled =
         cpu::compile(graph, strides_of(inputs), machines()[seed % machines().size()].machine, options);
     compiled->run(mapped(joined(inputs, outputs), [](const Tensor& x) -> void* { return x.data; }).data());

@@ -21,7 +21,7 @@ using Memory = std::unique_ptr<std::byte, decltype(&std::free)>;
 Memory allocate(int64_t bytes) {
   // Huge pages spare the TLB, and keep a packed block from colliding with itself in a physically indexed cache.
   constexpr int64_t kHugePage = 2 << 20;
-  const int64_t alignment = bytes >= kHugePage / 16 ? kHugePage : 64;
+  const int64_t alignment = bytes >= kHugePage / 16 ? kHugePage : int64_t{backend::kWorkspaceAlignment};
   const int64_t size = plan::round_up(bytes, alignment);
   Memory memory(static_cast<std::byte*>(std::aligned_alloc(alignment, size)), std::free);
   if (!memory) fail("out of memory: the program needs a workspace of {} bytes", bytes);
@@ -77,10 +77,14 @@ class CpuProgram final : public backend::Compiled {
 
   void run(void* const* buffers) const override {
     Memory workspace = workspaces_.take();
-    const Context context{buffers, constants_.data(), workspace.get(), parallel_for, call_host, plan_.module.get()};
+    run_in(workspace.get(), buffers);
+    workspaces_.give_back(std::move(workspace));
+  }
+
+  void run_in(std::byte* workspace, void* const* buffers) const override {
+    const Context context{buffers, constants_.data(), workspace, parallel_for, call_host, plan_.module.get()};
     const DefaultFloatMode mode;
     code_.entry(&context);
-    workspaces_.give_back(std::move(workspace));
   }
 
   std::string show(backend::Stage stage) const override {
@@ -92,6 +96,7 @@ class CpuProgram final : public backend::Compiled {
   }
 
   int64_t arena_bytes() const override { return plan_.workspace.bytes(); }
+  const plan::Plan* plan() const override { return &plan_; }
 
  private:
   plan::Plan plan_;
@@ -104,10 +109,15 @@ class CpuProgram final : public backend::Compiled {
 
 }  // namespace
 
+plan::Plan make_plan(const ir::Graph& graph, std::span<const Strides> strides, const Machine& machine,
+                     const backend::Options& options) {
+  const DefaultFloatMode mode;  // Constants are folded here.
+  return plan::make_plan(graph, strides, machine.target, {options.donors, options.output_strides, options.fast});
+}
+
 std::shared_ptr<const backend::Compiled> compile(const ir::Graph& graph, std::span<const Strides> strides,
                                                  const Machine& machine, const backend::Options& options) {
-  const DefaultFloatMode mode;  // Constants are folded here.
-  return compile(plan::make_plan(graph, strides, machine.target, options.donors), machine, options.use_cache);
+  return compile(make_plan(graph, strides, machine, options), machine, options.use_cache);
 }
 
 std::shared_ptr<const backend::Compiled> compile(plan::Plan plan, const Machine& machine, bool use_cache) {

@@ -7,11 +7,10 @@
 #include "backend/backend.h"
 #include "backend/cpu/machine.h"
 
-namespace cotan::plan {
-struct Plan;
-}  // namespace cotan::plan
-
 namespace cotan::cpu {
+
+plan::Plan make_plan(const ir::Graph& graph, std::span<const Strides> strides, const Machine& machine,
+                     const backend::Options& options);
 
 std::shared_ptr<const backend::Compiled> compile(const ir::Graph& graph, std::span<const Strides> strides,
                                                  const Machine& machine, const backend::Options& options = {});

@@ -139,13 +139,13 @@ std::string define_function(const std::string& name, std::size_t arrays, const M
 
 }  // namespace
 
-ObjectFiles compile_object(const ir::Graph& graph, const std::string& name, const Machine& machine) {
+ObjectFiles compile_object(const ir::Graph& graph, const std::string& name, const Machine& machine, bool fast) {
   require_identifier(name);
   if (has_effects(graph)) fail("an object cannot call debug_print, since it has no runtime; take the call out");
   const DefaultFloatMode mode;
   const std::vector<Strides> strides =
       mapped(graph.inputs, [&](ir::ValueId id) { return row_major_strides(graph.types[id].shape); });
-  const plan::Plan plan = plan::make_plan(graph, strides, machine.target);
+  const plan::Plan plan = plan::make_plan(graph, strides, machine.target, {.fast = fast});
   const std::string code =
       to_llvm(plan, machine, true) + define_function(name, graph.inputs.size() + graph.outputs.size(), machine);
   return {to_object(code + define_constants(*plan.module), machine),

@@ -14,6 +14,6 @@ struct ObjectFiles {
 };
 
 /// For row-major arrays and one thread. Throws Error if `name` is no C identifier, or the program prints.
-ObjectFiles compile_object(const ir::Graph& graph, const std::string& name, const Machine& machine);
+ObjectFiles compile_object(const ir::Graph& graph, const std::string& name, const Machine& machine, bool fast);
 
 }  // namespace cotan::cpu
