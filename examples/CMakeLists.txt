@@ -14,3 +14,6 @@ target_link_libraries(example-predator-prey PRIVATE cotan)
 find_package(Eigen3 REQUIRED NO_MODULE)  # An imported target's headers are system headers.
 add_executable(example-bundle-adjustment bundle_adjustment.cpp)
 target_link_libraries(example-bundle-adjustment PRIVATE cotan Eigen3::Eigen)
+
+add_executable(example-ising-chain ising_chain.cpp)
+target_link_libraries(example-ising-chain PRIVATE cotan)

@@ -46,6 +46,9 @@ add_test(NAME predator_prey COMMAND example-predator-prey)
 # It fails unless the reprojection error falls to the level of the noise.
 add_test(NAME bundle_adjustment COMMAND example-bundle-adjustment)
 
+# It fails unless it meets the exact energy of the ground state.
+add_test(NAME ising_chain COMMAND example-ising-chain)
+
 # The demo fails unless its compiled and interpreted results agree.
 add_test(NAME demo COMMAND cotan-demo --threads 2 --plot ${CMAKE_CURRENT_BINARY_DIR}/mixture.svg)
 

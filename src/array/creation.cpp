@@ -3,6 +3,7 @@
 #include <cotan/manipulation.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "array/axes.h"
@@ -163,16 +164,18 @@ Array diag(const Operand& x, int64_t k) {
 Array diagonal(const Operand& x, int64_t k, int axis1, int axis2) {
   const Call call("diagonal", x);
   const Axes plane = axes_of(x, {axis1, axis2});
-  Axes order = other_axes(x.ndim(), plane);
-  Shape flat = extents_of(x.shape(), order);
   const int64_t rows = x.shape(plane[0]);
   const int64_t columns = x.shape(plane[1]);
   const int64_t length = std::max<int64_t>(0, k >= 0 ? std::min(rows, columns - k) : std::min(rows + k, columns));
-  const int64_t first = length == 0 ? 0 : std::max(k, -k * columns);
+  const int64_t shift = length == 0 ? 0 : k;
+  Axes order = other_axes(x.ndim(), plane);
   order.insert(order.end(), plane.begin(), plane.end());
-  flat.push_back(rows * columns);
-  return build([&](ir::Value value) { return ir::slice_axis(value, value.rank() - 1, first, length, columns + 1); },
-               reshape(transpose(x, order), flat));
+  // The planner folds these indices into the map of a view, whatever the strides. Flattening the plane would copy it.
+  const auto pick = [&](ir::Value planes) {
+    const ir::Value i = ir::iota(*planes.builder, {i64, {length}}, 0);
+    return ir::gather(planes, std::array{shift < 0 ? i - shift : i, shift > 0 ? i + shift : i}, planes.rank() - 2);
+  };
+  return build(pick, transpose(x, order));
 }
 
 }  // namespace cotan

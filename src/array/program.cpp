@@ -146,7 +146,9 @@ std::vector<ArrayType> as_public(const std::vector<Type>& types) {
 class detail::ExecutableData {
  public:
   ExecutableData(std::shared_ptr<const ProgramData> program, backend::Options options)
-      : program_(std::move(program)), options_(std::move(options)), traced_(compile_variant({program_->strides})) {}
+      : program_(std::move(program)),
+        options_(std::move(options)),
+        traced_(compile_variant({program_->strides, program_->output_strides, program_->donors})) {}
 
   const ProgramData& program() const { return *program_; }
   const backend::Options& options() const { return options_; }
@@ -167,7 +169,7 @@ class detail::ExecutableData {
     }
     list_addresses(inputs, addresses);
     list_addresses(outputs, addresses + inputs.size());
-    const backend::Compiled& code = are_plain && have_strides(inputs, traced_.input_strides)
+    const backend::Compiled& code = are_plain && traced_.donors.empty() && have_strides(inputs, traced_.input_strides)
                                         ? *traced_.code
                                         : variant_for(inputs, are_plain ? std::span<const Array>() : outputs);
     if (memory == nullptr || code.arena_bytes() == 0) return code.run(addresses);
@@ -186,12 +188,13 @@ class detail::ExecutableData {
   /// `outputs` is empty if they are plain.
   const backend::Compiled& variant_for(std::span<const Array> inputs, std::span<const Array> outputs) const {
     const auto donor = [&](const Array& output) { return donor_of(held(output), inputs); };
+    const auto serves = [&](const Variant& known) {
+      return have_strides(inputs, known.input_strides) && have_strides(outputs, known.output_strides) &&
+             std::ranges::equal(outputs, known.donors, {}, donor);
+    };
+    if (serves(traced_)) return *traced_.code;
     const std::lock_guard lock(mutex_);
-    for (const Variant& known : others_) {
-      if (have_strides(inputs, known.input_strides) && have_strides(outputs, known.output_strides) &&
-          std::ranges::equal(outputs, known.donors, {}, donor))
-        return *known.code;
-    }
+    if (const auto known = std::ranges::find_if(others_, serves); known != others_.end()) return *known->code;
     require_distinct_elements(outputs);
     Variant variant{strides_of(inputs), strides_of(outputs)};
     for (const Array& output : outputs) variant.donors.push_back(donor(output));
@@ -229,6 +232,15 @@ Program ProgramData::program_of(ir::Graph graph) {
   ProgramData data{.inputs = ir::types_of(graph, graph.inputs), .outputs = ir::types_of(graph, graph.outputs)};
   for (const Type& type : data.inputs) data.strides.push_back(row_major_strides(type.shape));
   data.graph = std::move(graph);
+  return Program(std::make_shared<const ProgramData>(std::move(data)));
+}
+
+Program ProgramData::for_run(const Program& program, std::span<const Array> inputs, std::span<const Array> outputs) {
+  if (check_destinations(inputs, outputs)) return program;
+  require_distinct_elements(outputs);
+  ProgramData data = *program.data_;
+  data.output_strides = strides_of(outputs);
+  for (const Array& output : outputs) data.donors.push_back(donor_of(held(output), inputs));
   return Program(std::make_shared<const ProgramData>(std::move(data)));
 }
 

@@ -13,7 +13,7 @@ constexpr int kWideSubtree = 10;
 
 constexpr std::int64_t kGreedyWork = 100'000'000;
 constexpr std::int64_t kRefiningWork = 150'000'000;
-constexpr std::int64_t kOptimalWork = 1'000'000'000;
+constexpr std::int64_t kOptimalWork = 600'000'000;
 
 Greed random_greed(Random& random) {
   const double weight = 4 * uniform(random) * uniform(random);

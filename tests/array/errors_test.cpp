@@ -1,15 +1,8 @@
 // A mistake names the user's line, the operation and the actual types.
-#include <gmock/gmock.h>
-
-#include "support/arrays.h"
+#include "support/refusals.h"
 
 namespace cotan::test {
 namespace {
-
-/// Expects an Error whose message is the line of this macro, then `start`, and possibly more.
-#define EXPECT_REFUSED(statement, start)    \
-  EXPECT_THAT(error_of([&] { statement; }), \
-              testing::StartsWith(std::string(__FILE__) + ":" + std::to_string(__LINE__) + ": " + (start)))
 
 class Errors : public testing::Test {
  protected:
