@@ -1,4 +1,12 @@
-#include <cotan/cotan.h>
+#include <cotan/control.h>
+#include <cotan/creation.h>
+#include <cotan/custom.h>
+#include <cotan/elementwise.h>
+#include <cotan/linalg.h>
+#include <cotan/manipulation.h>
+#include <cotan/reduction.h>
+#include <cotan/solve.h>
+#include <cotan/transforms.h>
 
 #include <algorithm>
 #include <limits>

@@ -10,8 +10,6 @@ namespace {
 
 using namespace std::complex_literals;
 
-const AxisPairs kMatmul{{1}, {0}};
-
 /// Counts what is borrowed from it.
 class CountingMemory : public std::pmr::memory_resource {
  public:
@@ -39,11 +37,11 @@ TEST(InPlace, DoesNotReadTheDestinationIfBetaIsZero) {
   const auto spoilt = [] { return array({{kNan, kInf}}); };
   for (const char* backend : {"interpreter", "cpu"}) {
     const Array c = spoilt();
-    tensor_contract(c, a, b, kMatmul, {}, {.beta = 0.0}, {{.backend = backend}});
+    tensor_contract(c, a, b, {{1}, {0}}, {}, {.beta = 0.0}, {{.backend = backend}});
     EXPECT_TRUE(identical(c, expected));
   }
   const auto updated = [](const Arrays& x) {
-    return functional::tensor_contract(x[0], x[1], x[2], kMatmul, {}, {1, x[3]});
+    return functional::tensor_contract(x[0], x[1], x[2], {{1}, {0}}, {}, {1, x[3]});
   };
   expect_everywhere(updated, {spoilt(), a, b, 0.0}, expected);
 
@@ -61,7 +59,7 @@ TEST(InPlace, ASymbolicBetaOfZeroKeepsTheSignOfAZero) {
 
 TEST(InPlace, WritesZerosForAnEmptySumAndNothingToAnEmptyArray) {
   const Array c = full({2, 3}, kNan);
-  tensor_contract(c, zeros({2, 0}, f32), zeros({0, 3}, f32), kMatmul);
+  tensor_contract(c, zeros({2, 0}, f32), zeros({0, 3}, f32), {{1}, {0}});
   EXPECT_TRUE(identical(c, zeros({2, 3}, f32)));
   EXPECT_NO_THROW(tensor_add(zeros({0, 3}), zeros({3, 0}), {1, 0}, {.beta = 2}));
 }
@@ -81,7 +79,7 @@ TEST(InPlace, GivesTheRightAnswerIfTheDestinationIsAnOperand) {
     tensor_add(c, c, {1, 0}, {.beta = 2});
     EXPECT_TRUE(identical(c, transpose(before) + 2 * before));
     c("i,j") = before("i,j");
-    tensor_contract(c, c, c, kMatmul);
+    tensor_contract(c, c, c, {{1}, {0}});
     EXPECT_TRUE(identical(c, matmul(before, before)));
     c("i,j") = before("i,j");
     c("i,j") -= transpose(c)("i,k") * c("k,j");
@@ -166,8 +164,8 @@ TEST(InPlace, RefusesWhatItCannotWrite) {
   EXPECT_REFUSED(tensor_add(x, x, {}, {.beta = x}), "tensor_add: beta must be a scalar, not f64[2,3]");
   EXPECT_REFUSED(tensor_add(x, Array()), "tensor_add: the array is default-constructed");
   EXPECT_REFUSED(tensor_trace(x, x, {{0}, {1}}), "tensor_trace: axes 0 and 1 of f64[2,3] have no diagonal: 2 != 3");
-  EXPECT_REFUSED(tensor_contract(x, x, x, kMatmul), "tensor_contract: cannot contract f64[2,3] with f64[2,3]: 3 != 2");
-  EXPECT_REFUSED(tensor_product(x, x[0], x[0], {}, {}, {{"abacus"}}), "tensor_product: ");
+  EXPECT_REFUSED(tensor_contract(x, x, x, {{1}, {0}}), "tensor_contract: cannot contract f64[2,3] with f64[2,3]");
+  EXPECT_REFUSED(tensor_product(x, x[0], x[0]), "tensor_product: the destination is f64[2,3]");
   const auto inside = [&](const Array& y) { return tensor_add(x, y), y; };
   EXPECT_THAT(error_of([&] { jit(inside)(x); }), testing::HasSubstr("tensor_add: cannot write to memory under jit"));
 }
