@@ -32,7 +32,7 @@ add_library(cotan::cotan ALIAS cotan)
 target_include_directories(cotan PUBLIC include PRIVATE src)
 target_include_directories(cotan SYSTEM PRIVATE ${LLVM_INCLUDE} ${ZIP_INCLUDE})
 target_link_libraries(cotan PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${LLVM_LIBRARY}
-                                    ${ZIP_LIBRARY})
+                                    ${ZIP_LIBRARY} ${CMAKE_DL_LIBS})
 target_compile_features(cotan PUBLIC cxx_std_20)
 
 # A project that adds this one as a subdirectory gets the library alone.

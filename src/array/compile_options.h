@@ -1,9 +1,9 @@
-// The public options, as the backends take them.
+// The public options, as the backends take them, and what they made of an executable.
 #pragma once
 
 #include <cotan/program.h>
 
-#include "backend/backend.h"
+#include "backend/routes.h"
 
 namespace cotan::detail {
 
@@ -15,5 +15,7 @@ inline backend::Options backend_options(const CompileOptions& options) {
           .fast = options.numerics == Numerics::Fast,
           .use_blas = options.use_blas};
 }
+
+std::vector<backend::Route> routes_of(const ExecutableData& executable);
 
 }  // namespace cotan::detail

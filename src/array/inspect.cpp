@@ -5,6 +5,7 @@
 #include "array/compile_options.h"
 #include "array/program_data.h"
 #include "backend/coverage.h"
+#include "backend/envelope.h"
 #include "backend/timing.h"
 #include "graph/dot.h"
 
@@ -30,6 +31,15 @@ std::vector<Coverage> cells_of(const backend::Coverage& coverage) {
   return cells;
 }
 
+std::vector<Tensor> tensors_for(const ProgramData& program, const Arrays& inputs) {
+  if (types_of(inputs) != program.inputs) {
+    refuse("the inputs are ({}), but the program has ({})", describe(inputs), to_string(program.inputs));
+  }
+  std::vector<Tensor> tensors;
+  for (const Array& input : inputs) tensors.push_back(tensor_of(input));
+  return tensors;
+}
+
 }  // namespace
 
 std::string to_dot(const Program& program) { return ir::to_dot(Access::data(program)->graph); }
@@ -39,11 +49,7 @@ std::vector<KernelTime> time_kernels(const Program& program, const Arrays& input
   const Call call("time_kernels", where);
   const ProgramData& data = *Access::data(program);
   if (runs < 1) refuse("runs is {}, but must be at least 1", runs);
-  if (types_of(inputs) != data.inputs) {
-    refuse("the inputs are ({}), but the program has ({})", describe(inputs), to_string(data.inputs));
-  }
-  std::vector<Tensor> tensors;
-  for (const Array& input : inputs) tensors.push_back(tensor_of(input));
+  const std::vector<Tensor> tensors = tensors_for(data, inputs);
   const backend::Options chosen = backend_options(options);
   std::vector<KernelTime> times;
   for (const auto& kernel : located([&] { return backend::time_kernels(data.graph, tensors, runs, chosen); })) {
@@ -59,6 +65,26 @@ std::vector<BackendInfo> backends() {
                    row.is_built() ? cells_of(row.coverage) : std::vector<Coverage>()});
   }
   return all;
+}
+
+std::vector<Route> routes(const Executable& executable) {
+  std::vector<Route> all;
+  for (const backend::Route& route : routes_of(*Access::data(executable))) {
+    all.push_back({std::string(route.formula), std::string(route.precision), route.backend, as_public(route.fidelity),
+                   route.what, route.fallback});
+  }
+  return all;
+}
+
+Arrays estimate_envelope(const Program& program, const Arrays& inputs, Where where) {
+  const Call call("estimate_envelope", where);
+  const ProgramData& data = *Access::data(program);
+  const std::vector<Tensor> tensors = tensors_for(data, inputs);
+  Arrays bounds;
+  for (const Tensor& bound : located([&] { return backend::estimate_envelope(data.graph, tensors); })) {
+    bounds.push_back(concrete(bound));
+  }
+  return bounds;
 }
 
 }  // namespace cotan

@@ -216,6 +216,10 @@ class detail::ExecutableData {
   mutable std::vector<Variant> others_;
 };
 
+std::vector<backend::Route> detail::routes_of(const ExecutableData& executable) {
+  return backend::routes_of(executable.program().graph, executable.options(), executable.as_traced());
+}
+
 Program::Program(const FlatFunction& f, const Arrays& examples, Where where) {
   const Call call("trace", where);
   Traced traced = trace_function(f, parameters_like(examples));

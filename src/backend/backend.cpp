@@ -27,9 +27,9 @@ void print_if_asked(const ir::Graph& graph, const Compiled& compiled) {
 std::shared_ptr<const Compiled> compile(const ir::Graph& graph, std::span<const Strides> strides,
                                         const Options& options) {
   ensure(strides.size() == graph.inputs.size(), "each input has its strides");
-  const Backend& backend = route(graph, options.backend);
+  const Backend& backend = route(graph, options);
   std::shared_ptr<const Compiled> compiled = backend.compile(graph, strides, options);
-  if (backend.kind == "compiled") print_if_asked(graph, *compiled);
+  if (compiled->plan() != nullptr) print_if_asked(graph, *compiled);
   return compiled;
 }
 

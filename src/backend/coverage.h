@@ -19,22 +19,34 @@ inline constexpr auto kPrecisions =
 /// By formula, then by precision.
 using Coverage = std::array<std::array<Fidelity, kPrecisions.size()>, kFormulas.size()>;
 
+/// The whole rule of routing: Exact admits the bit-identical cells, and Fast those with an envelope too.
+inline bool admits(Fidelity cell, bool fast) { return cell >= (fast ? Fidelity::envelope : Fidelity::bit_identical); }
+
+/// One of kFormulas, and one of kPrecisions.
+std::string_view formula_of(const ir::Op& op);
+std::string_view precision_of(DType dtype);
+
 struct Backend {
   std::string_view name;
+  /// "reference"; "compiled"; "offered", which takes some products and leaves the rest to the cpu backend; or
+  /// "translated", which is text for another runtime.
   std::string_view kind;
+  /// The best that it can do. A bit-identical cell may take a quicker path, within the envelope, under Fast.
   Coverage coverage{};
   std::shared_ptr<const Compiled> (*compile)(const ir::Graph&, std::span<const Strides>, const Options&) = nullptr;
   /// Throws Error if something that it needs is missing here. Null if it needs nothing.
   void (*probe)() = nullptr;
 
-  bool is_built() const { return compile != nullptr; }
+  bool is_built() const { return compile != nullptr || kind == "translated"; }
   /// "ready", "not built", or why it cannot run here.
   std::string status() const;
+  Fidelity cell(std::string_view formula, std::string_view precision) const;
+  bool has_admitted_cell(bool fast) const;
 };
 
 std::span<const Backend> backends();
 
-/// The backend of that name. Throws Error, saying why, unless it is built and serves all of the graph.
-const Backend& route(const ir::Graph& graph, std::string_view name, std::span<const Backend> table = backends());
+/// The backend that the options name. Throws Error, saying why, unless it can run the graph under their numerics.
+const Backend& route(const ir::Graph& graph, const Options& options, std::span<const Backend> table = backends());
 
 }  // namespace cotan::backend

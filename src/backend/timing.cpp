@@ -30,7 +30,7 @@ void insert_clocks(plan::Plan& plan, std::vector<Clock::time_point>& ticks) {
 
 std::vector<KernelTime> time_kernels(const ir::Graph& graph, std::span<const Tensor> inputs, int runs,
                                      const Options& options) {
-  if (route(graph, options.backend).name != "cpu") {
+  if (route(graph, options).kind == "reference") {
     fail("the {} backend has no kernels to time; use the cpu backend", options.backend);
   }
   const cpu::Machine machine = cpu::find_machine(options);

@@ -96,6 +96,9 @@ Expr with_offsets(Module& module, Expr e) {
   return Rewriter([&](Expr load) { return module.load(load->buffer(), {module.index(0)}); })(e);
 }
 
+/// Names a whole buffer. At a fixed index, a load of a constant would fold to its value.
+Expr anywhere_in(Module& module, Expr load) { return module.load(load->buffer(), {module.parameter(i64)}); }
+
 Block bind_arms(const Planner& planner, std::span<const Unit> arms, const Tiles& tiles) {
   Block taken = bind_tree(planner, arms[0].body, tiles);
   if (arms.size() == 1) return taken;
@@ -117,7 +120,7 @@ Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles) {
     case Role::call:
       if (!unit.host_call) return {};
       return just({.action = Action::call,
-                   .places = mapped(unit.operands, [&](Expr load) { return with_offsets(module, load); }),
+                   .places = mapped(unit.operands, [&](Expr load) { return anywhere_in(module, load); }),
                    .host_call = *unit.host_call});
     default:
       return for_tiles(module, extent_of(unit.axis), unit.tile, unit.binding, [&](Expr start, int64_t length) {

@@ -20,6 +20,12 @@ class SharingCheck {
  private:
   bool passes(const Unit& unit) {
     if (unit.role == Role::statement) return passes(unit.statement);
+    if (unit.host_call) {
+      // A call knows its buffers' layouts, so they keep their names.
+      return std::ranges::none_of(unit.operands, [&](Expr operand) {
+        return operand->buffer() == carry_.next || (written_ && operand->buffer() == carry_.current);
+      });
+    }
     if (unit.role == Role::branch) {
       const SharingCheck before = *this;
       return std::ranges::all_of(unit.body, [&](const Unit& arm) {

@@ -70,10 +70,11 @@ Footprint footprint_of(const Unit& unit) {
     std::ranges::move(footprint_of(inner.statement), std::back_inserter(touches));
     for (const Expr load : inner.condition ? loads_of({&inner.condition, 1}) : Exprs())
       touches.emplace_back(touch_of(load)).reads = true;
-    for (const Expr operand : inner.operands) {
+    for (std::size_t i = 0; i < inner.operands.size(); ++i) {
+      const Expr operand = inner.operands[i];
       touches.push_back({.buffer = operand->buffer(),
-                         .reads = true,
-                         .writes = true,
+                         .reads = inner.read_only == 0 || i < inner.read_only,
+                         .writes = i >= inner.read_only,
                          .spans = std::vector<Span>(operand->operands.size())});
     }
   });

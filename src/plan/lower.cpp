@@ -15,6 +15,7 @@
 #include "ops/scatter.h"
 #include "ops/source.h"
 #include "plan/lowering.h"
+#include "plan/offered_product.h"
 #include "plan/passes.h"
 #include "plan/updates.h"
 
@@ -138,6 +139,7 @@ void Lowering::lower_node(const Node& node) {
   if (const auto* cond = node.op->as<ir::Cond>()) return lower_cond(node, *cond);
   if (node.op->as<ir::Print>() != nullptr) return lower_print(node);
   if (node.op->as<ir::Barrier>() != nullptr) return lower_barrier(node);
+  if (const auto* product = node.op->as<OfferedProduct>()) return lower_offered(node, *product);
   const Id result = node.results[0];
   if (graph_.types[result].size() == 0) {
     values_[result] = module_.constant({graph_.types[result].dtype, 0});

@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
 #include "control/tapes.h"
+#include "plan/offered_product.h"
 #include "plan/split_complex.h"
 
 namespace cotan::plan {
@@ -33,18 +34,32 @@ std::vector<Strides> strides_of(const ir::Graph& graph, std::span<const Strides>
   return joined(inputs, options.output_strides.empty() ? mapped(graph.outputs, row_major) : options.output_strides);
 }
 
+/// Lowers the graph into a new `plan`. Only lowering finds that a library cannot reach a product's matrices; it then
+/// starts again, with that product as any other.
+Unit start_plan(Plan& plan, const ir::Graph& graph, std::span<const Strides> strides, const Target& target,
+                const Options& options) {
+  std::optional<Offers> offers;
+  if (options.library) offers.emplace(*options.library);
+  for (;;) {
+    plan = Plan();
+    const Planner planner{*plan.module, target, plan.choices, options.fast, offers ? &*offers : nullptr};
+    ir::Graph simple = offers ? simplify(offers->apply_to(graph)) : simplify(graph);
+    if (has_complex(simple)) simple = simplify(split_complex(simple));
+    Unit program = lower(planner, simple, split_strides(graph, strides), options.donors);
+    if (offers) plan.verdicts = offers->verdicts();
+    if (!offers || offers->are_settled()) return program;
+  }
+}
+
 }  // namespace
 
 Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, const Target& target,
                const Options& options) {
+  ir::Graph taped = ir::keep_tapes(graph);
+  if (options.fast && target.has_fma) taped = fuse_multiply_adds(taped);
   Plan plan;
+  Unit program = start_plan(plan, taped, strides_of(graph, input_strides, options), target, options);
   const Planner planner{*plan.module, target, plan.choices, options.fast};
-  ir::Graph simple = ir::keep_tapes(graph);
-  if (options.fast && target.has_fma) simple = fuse_multiply_adds(simple);
-  simple = simplify(simple);
-  if (has_complex(simple)) simple = simplify(split_complex(simple));
-  Unit program =
-      lower(planner, simple, split_strides(graph, strides_of(graph, input_strides, options)), options.donors);
   inline_shifted_values(planner, program.body);
   remove_dead_writes(planner, program.body);
   update_carries_in_place(planner, program);

@@ -12,6 +12,7 @@ namespace {
 /// Empty for a unit that only arranges others.
 std::string_view noun_of(const Unit& unit) {
   if (unit.role == Role::scan || unit.role == Role::repeat) return "loop";
+  if (!unit.library.empty()) return "library product";
   if (unit.role != Role::statement) return unit.host_call ? "host call" : "";
   if (unit.statement.form == Form::map) return unit.statement.summed ? "reduction" : "map";
   return unit.statement.form == Form::contraction ? "contraction" : "scatter";
@@ -26,6 +27,25 @@ std::string summary_of(std::span<const Unit> units) {
     text += fmt::format("{}{} {}{}", text.empty() ? "" : ", ", count, noun, count == 1 ? "" : "s");
   }
   return text.empty() ? "nothing" : text;
+}
+
+std::string servers_of(std::span<const Unit> units) {
+  std::string library;
+  for (const Unit& unit : units) {
+    for_units(unit, [&](const Unit& inner) { library = inner.library.empty() ? library : inner.library; });
+  }
+  return library.empty() ? "cpu" : library + " and cpu";
+}
+
+/// A line for each kind of product that a library declined.
+std::string fallbacks_of(const Plan& plan) {
+  std::vector<std::string> lines;
+  for (const Verdict& verdict : plan.verdicts) {
+    const std::string line =
+        fmt::format("fallback: cpu serves {}; {} declined: {}\n", verdict.product, verdict.library, verdict.objection);
+    if (!verdict.objection.empty() && !contains(lines, line)) lines.push_back(line);
+  }
+  return listed(lines, "", std::identity());
 }
 
 /// The smallest box around the elements that the accesses could reach.
@@ -74,6 +94,7 @@ std::string to_string(const Plan& plan) {
   for (const KernelReport& report : report_kernels(plan)) {
     text += fmt::format("kernel {}: {}; reads {} bytes, writes {}\n", number++, report.summary, report.bytes_read,
                         report.bytes_written);
+    text += fmt::format("  served by {}\n", servers_of(report.units));
     for (const Unit& unit : report.units) text += to_string(*plan.module, unit, "  ");
     moved += report.bytes_read + report.bytes_written;
   }
@@ -81,6 +102,7 @@ std::string to_string(const Plan& plan) {
   const int64_t inputs = bytes_of(*plan.module, Storage::input);
   const int64_t outputs = bytes_of(*plan.module, Storage::output);
   const int64_t constants = bytes_of(*plan.module, Storage::constant);
+  text += fallbacks_of(plan);
   text += fmt::format("moved: {} bytes\n", moved);
   text += fmt::format("arena: {} bytes ({} shared, and {} for each of {} thread{})\n", workspace.bytes(),
                       workspace.shared_bytes, workspace.scratch_bytes, workspace.threads,

@@ -43,6 +43,11 @@ std::string describe(const Module& module, const Unit& unit) {
     case Role::arm: return "arm";
     case Role::call: break;
   }
+  if (!unit.library.empty()) {
+    return fmt::format("{} product: {} from {}", unit.library,
+                       list_buffers(module, sublist(unit.operands, unit.read_only)),
+                       list_buffers(module, sublist(unit.operands, 1, unit.read_only)));
+  }
   return (unit.host_call ? "call with " : "barrier on ") + list_buffers(module, unit.operands);
 }
 

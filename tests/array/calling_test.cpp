@@ -81,7 +81,7 @@ std::pair<Array, std::multiset<std::int64_t>> random_view(std::mt19937& random, 
 
 TEST(Calling, FindsExactlyTheOverlapsThatListingEveryByteDoes) {
   using detail::Overlap;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
   std::vector<double> memory(400);
   int interleaved = 0;
   for (int trial = 0; trial < 3000; ++trial) {

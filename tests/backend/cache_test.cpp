@@ -134,5 +134,17 @@ TEST_F(Cache, TellsProgramsApartByTheBitsOfTheirConstantsAndByTheirTypes) {
   // NOLINTEND(concurrency-mt-unsafe)
 }
 
+TEST_F(Cache, TellsFastFromExact) {
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread reads the environment.
+  setenv("COTAN_CACHE_DIR", cache.folder.c_str(), 1);
+  const auto residue = [](const Array& x) { return x * 10 - 1; };
+  for (int pass = 0; pass < 2; ++pass) {
+    EXPECT_EQ(jit(residue, {.numerics = Numerics::Fast})(0.1).item(), 0x1p-54);
+    EXPECT_EQ(jit(residue)(0.1).item(), 0);
+  }
+  setenv("COTAN_CACHE_DIR", "", 1);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
 }  // namespace
 }  // namespace cotan::test

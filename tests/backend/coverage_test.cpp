@@ -47,19 +47,19 @@ Program instance(std::string_view formula, const Array& x) {
 
 const ir::Graph& graph_of(const Program& program) { return detail::Access::data(program)->graph; }
 
-TEST(Coverage, EveryCellOfAReadyBackendHasItsFidelity) {
+TEST(Coverage, EveryCellOfABackendThatRunsWholeProgramsHasItsFidelity) {
   int held = 0;
   for (const BackendInfo& backend : backends()) {
-    if (backend.status != "ready") continue;
+    if (backend.status != "ready" || backend.kind == "offered" || backend.kind == "translated") continue;
     for (const Coverage& cell : backend.coverage) {
       SCOPED_TRACE(backend.name + ", " + cell.formula + ", " + cell.precision);
       const Array x = sample(dtype_named(cell.precision));
       const auto run = [&] { return compile(instance(cell.formula, x), {.backend = backend.name})(x)[0]; };
-      ASSERT_NE(cell.fidelity, Fidelity::envelope) << "an envelope needs its bound stated here";
       if (cell.fidelity == Fidelity::absent) {
         // The API may promote the operand, but nothing runs at that precision.
         EXPECT_TRUE(!error_of(run).empty() || run().dtype() != x.dtype());
       } else {
+        EXPECT_EQ(cell.fidelity, Fidelity::bit_identical);
         EXPECT_TRUE(identical(run(), compute(cell.formula, x)));
         ++held;
       }
@@ -68,10 +68,45 @@ TEST(Coverage, EveryCellOfAReadyBackendHasItsFidelity) {
   EXPECT_GE(held, 2 * 44);
 }
 
-TEST(Coverage, RoutingRefusesEachCellThatIsNotBitIdentical) {
+BackendInfo backend_named(std::string_view name) {
+  const std::vector<BackendInfo> all = backends();
+  return *std::ranges::find(all, name, &BackendInfo::name);
+}
+
+TEST(Coverage, UnderFastEachCellIsServedByTheBackendThatHasItAndStaysWithinTheEnvelope) {
+  const BackendInfo blas = backend_named("blas");
+  ASSERT_EQ(blas.status, "ready");
+  const std::vector<Coverage> own = backend_named("cpu").coverage;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    const Coverage& cell = blas.coverage[i];
+    if (own[i].fidelity == Fidelity::absent) continue;
+    SCOPED_TRACE(cell.formula + ", " + cell.precision);
+    const Array x = sample(dtype_named(cell.precision));
+    const Program program = instance(cell.formula, x);
+    const Executable executable = compile(program, {.backend = "blas", .numerics = Numerics::Fast});
+    EXPECT_EQ(std::ranges::count(routes(executable), "blas", &Route::backend),
+              cell.fidelity == Fidelity::absent ? 0 : 1);
+    const Array error = astype(executable(x)[0], c128) - astype(program({x})[0], c128);
+    EXPECT_TRUE(all(maximum(abs(real(error)), abs(imag(error))) <= estimate_envelope(program, {x})[0]).item<bool>());
+  }
+}
+
+/// The text is tested on another runtime in tests/python.
+TEST(Coverage, EveryTranslatedCellIsWrittenAndReadBack) {
+  for (const Coverage& cell : backend_named("stablehlo").coverage) {
+    if (cell.fidelity == Fidelity::absent) continue;
+    SCOPED_TRACE(cell.formula + ", " + cell.precision);
+    const Array x = sample(dtype_named(cell.precision));
+    EXPECT_TRUE(identical(from_stablehlo(to_stablehlo(instance(cell.formula, x)))({x})[0], compute(cell.formula, x)));
+  }
+  EXPECT_THAT(error_of([] { compile(instance("map", sample(f32)), {.backend = "stablehlo"}); }),
+              HasSubstr("text for another runtime"));
+}
+
+TEST(Coverage, RoutingRefusesEachCellThatTheNumericsDoNotAdmit) {
   constexpr std::size_t kSingle = 3;
   static_assert(backend::kPrecisions[kSingle] == "f32");
-  const backend::Backend& full = backend::route({}, "cpu");
+  const backend::Backend& full = backend::route({}, {});
   for (std::size_t f = 0; f < backend::kFormulas.size(); ++f) {
     for (std::size_t p = 0; p < backend::kPrecisions.size(); ++p) {
       if (full.coverage[f][p] == backend::Fidelity::absent) continue;
@@ -79,16 +114,18 @@ TEST(Coverage, RoutingRefusesEachCellThatIsNotBitIdentical) {
       const DType dtype = dtype_named(backend::kPrecisions[p]);
       SCOPED_TRACE(formula + ", " + std::string(name_of(dtype)));
       const Program program = instance(formula, sample(dtype));
-      const auto refusal_if = [&](backend::Fidelity fidelity) {
+      const auto refusal_if = [&](backend::Fidelity fidelity, bool fast = false) {
         backend::Backend partial = full;
         partial.coverage[f][p] = fidelity;
         // Some formulas widen the half types as they are traced.
         if (size_of(dtype) == 2) partial.coverage[f][kSingle] = fidelity;
-        return error_of([&] { backend::route(graph_of(program), "cpu", {&partial, 1}); });
+        return error_of([&] { backend::route(graph_of(program), {.fast = fast}, {&partial, 1}); });
       };
       EXPECT_EQ(refusal_if(backend::Fidelity::bit_identical), "");
       EXPECT_THAT(refusal_if(backend::Fidelity::absent), testing::EndsWith(formula));
       EXPECT_THAT(refusal_if(backend::Fidelity::envelope), HasSubstr("it has no bit-identical"));
+      EXPECT_EQ(refusal_if(backend::Fidelity::envelope, true), "");
+      EXPECT_THAT(refusal_if(backend::Fidelity::absent, true), testing::EndsWith(formula));
     }
   }
 }

@@ -194,7 +194,7 @@ Array applied(const Case& drawn) {
 std::vector<CompileOptions> every_way_to_compile() {
   std::vector<CompileOptions> ways;
   for (const BackendInfo& backend : backends()) {
-    if (backend.status != "ready") continue;
+    if (backend.status != "ready" || backend.kind == "translated") continue;
     const bool is_exact = std::ranges::count(backend.coverage, Fidelity::bit_identical, &Coverage::fidelity) > 0;
     ways.push_back({.backend = backend.name, .numerics = is_exact ? Numerics::Exact : Numerics::Fast});
   }

@@ -88,6 +88,8 @@ def test_a_wrong_input_is_named_beside_what_the_program_wants() -> None:
         ("run loss.mlir all.npz -o absent/out.npz", "absent/out.npz: cannot write it: No such file"),
         ("run loss.mlir all.npz --grad 0 -o out.npy", "holds one array, but there are 2 results"),
         ("run loss.mlir all.npz --backend cuda", "the cuda backend is not built"),
+        ("run loss.mlir all.npz --backend blas", "choose Fast numerics"),
+        ("emit loss.mlir --to object -o out.o --name 2f", "cannot name a C function"),
         ("run loss.mlir all.npz --cpu z80", "z80"),
         ("emit loss.mlir --to metal -o out", "not built"),
         ("show loss.mlir --stage plan --backend interpreter", "has no plan"),
@@ -111,6 +113,7 @@ def test_a_refusal_exits_with_1_and_writes_nothing(arguments: str, message: str)
         "run loss.mlir --backend tpu",
         "run loss.mlir --numerics sloppy",
         "run loss.mlir --threads 0",
+        "run loss.mlir --numerics fast --backend blas --no-blas",
         *(f"run loss.mlir --grad {positions}" for positions in ["x", "0,", "-1", "0,0", "99999999999"]),
         "show loss.mlir --stage plan --dot",
         "emit loss.mlir --to stablehlo",
@@ -149,6 +152,42 @@ def test_check_compares_every_element() -> None:
     assert "3 elements, 1 NaN" in cotan("check", write_unary("log %x", *["tensor<3xf32>"] * 2), "signs.npy")
 
 
+def test_check_with_fast_numerics_compares_within_the_envelope() -> None:
+    Path("long.mlir").write_text(
+        LOSS.replace("<2x3x", "<20x700x").replace("<3x2x", "<700x30x").replace("<2x2x", "<20x30x")
+    )
+    cpu, blas = cotan("check", "long.mlir", "--grad", "0", "--numerics", "fast").splitlines()
+    assert re.match("cpu: (the same bits as|within the envelope of) the interpreter", cpu)
+    assert re.fullmatch(r"blas: within the envelope of the interpreter \(.* \d+ with other bits\)", blas)
+
+
+def test_run_and_the_plan_say_who_serves_what() -> None:
+    def report(*options: str) -> str:
+        command = [str(COTAN), "run", "loss.mlir", "all.npz", "--report", *options]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        assert done.stdout == "118 : f32[]\n"
+        return done.stderr
+
+    assert "cpu: f32 contraction, 1 op (identical)\n" in report()
+    assert "(envelope); blas declined: a side is shorter" in report("--numerics=fast")
+    assert "blas" not in report("--numerics=fast", "--no-blas")
+    assert "blas: f32 contraction, f32[2,3] x f32[3,2] (envelope)\n" in report("--numerics=fast", "--backend=blas")
+    plan = ["show", "loss.mlir", "--stage=plan", "--numerics=fast"]
+    assert "fallback: cpu serves f32[2,3] x f32[3,2]; blas declined" in cotan(*plan)
+    assert "served by blas and cpu\n" in cotan(*plan, "--backend=blas")
+
+
+def test_an_object_has_a_header_and_follows_the_numerics() -> None:
+    Path("f.mlir").write_text(
+        "func.func @main(%x: tensor<f32>) -> tensor<f32> {\n  %p = stablehlo.multiply %x, %x : tensor<f32>\n"
+        "  %y = stablehlo.add %p, %x : tensor<f32>\n  return %y : tensor<f32>\n}"
+    )
+    for numerics in ["exact", "fast"]:
+        cotan("emit", "f.mlir", "--to", "object", "-o", f"{numerics}.o", "--name", "f", "--numerics", numerics)
+    assert "void f(" in Path("fast.h").read_text()
+    assert Path("fast.o").read_bytes() != Path("exact.o").read_bytes()
+
+
 @pytest.mark.parametrize("verb", [["check"], ["bench", "--runs", "1"]])
 def test_inputs_of_every_type_are_seeded_with_a_note(verb: list[str]) -> None:
     program = identity_program([np.zeros(shape, dtype) for dtype in DTYPES for shape in [(), (0, 2), (2, 3)]])
@@ -184,7 +223,7 @@ def test_bench_times_the_kernels_that_the_plan_lists() -> None:
 def test_the_plan_counts_the_bytes_within_reach() -> None:
     program = write_unary("slice %x [100:200]", "tensor<1000xf32>", "tensor<100xf32>")
     plan = cotan("show", program, "--stage", "plan")
-    assert "kernel 0: 1 map; reads 400 bytes, writes 400\n" in plan
+    assert "kernel 0: 1 map; reads 400 bytes, writes 400\n  served by cpu\n" in plan
     assert "moved: 800 bytes\n" in plan
     assert "peak memory: 4400 bytes (inputs 4000, outputs 400, constants 0, arena 0)\n" in plan
 

@@ -34,5 +34,14 @@ TEST(Compare, TakesAnyNanForAnyOtherAndForNothingElse) {
   EXPECT_NE(differences(array(0.0F), array(NAN)), "");
 }
 
+TEST(Compare, AdmitsWhatIsWithinTheEnvelopeAndNoMore) {
+  const Comparison comparison =
+      compare({array({1.0, 1.0, 1.0, 1.0, 1.0})}, {array({1.0, 1.25, 1.75, double{NAN}, 9.0})},
+              {array({0.0, 0.5, 0.5, 0.5, double{INFINITY}})});
+  EXPECT_EQ(comparison.differences, "  result 0 differs in 2 of 5; element 2 is 1.75, not 1 within 0.5\n");
+  EXPECT_EQ(comparison.inexact, 2);
+  EXPECT_EQ(comparison.unbounded, 1);
+}
+
 }  // namespace
 }  // namespace command

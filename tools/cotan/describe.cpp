@@ -50,7 +50,7 @@ void show(const Options& options) { fmt::print("{}", stage_of(load_program(optio
 void emit(const Options& options) {
   if (options.to == "stablehlo") return ct::save_stablehlo(options.output, load_program(options), kNowhere);
   if (options.to != "object") throw ct::Error(fmt::format("cannot emit {}: that target is not built", options.to));
-  ct::ObjectOptions object{.target = options.target, .cpu = options.cpu};
+  ct::ObjectOptions object{.target = options.target, .cpu = options.cpu, .numerics = compile_options(options).numerics};
   if (!options.name.empty()) object.name = options.name;
   ct::save_object(options.output, load_program(options), object, kNowhere);
 }

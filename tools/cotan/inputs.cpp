@@ -109,7 +109,10 @@ ct::Program load_program(const Options& options) {
 }
 
 ct::CompileOptions compile_options(const Options& options) {
-  ct::CompileOptions chosen{.threads = options.threads, .cpu = options.cpu};
+  ct::CompileOptions chosen{.threads = options.threads,
+                            .cpu = options.cpu,
+                            .numerics = options.fast ? ct::Numerics::Fast : ct::Numerics::Exact,
+                            .use_blas = !options.no_blas};
   if (!options.backend.empty()) chosen.backend = options.backend;
   return chosen;
 }

@@ -34,8 +34,9 @@ CLI::App& add_verb(CLI::App& app, Options& options, Verb verb, const std::string
 }
 
 void add_code_options(CLI::App& verb, Options& options) {
-  // Fast admits whatever exact does, and no backend offers it more.
-  verb.add_option("--numerics", "exact, the default, gives the interpreter's bits; for now so does fast")
+  verb.add_option_function<std::string>(
+          "--numerics", [&](const std::string& numerics) { options.fast = numerics == "fast"; },
+          "exact, the default, gives the interpreter's bits; fast stays within an envelope")
       ->check(CLI::IsMember({"exact", "fast"}))
       ->type_name("TEXT");
   verb.add_option("--cpu", options.cpu, "The processor, such as x86-64-v3; by default this one")->type_name("NAME");
@@ -52,7 +53,8 @@ void add_program(CLI::App& verb, Options& options) {
 
 void add_backend(CLI::App& verb, Options& options, const std::string& by_default = "cpu") {
   verb.add_option("--backend", options.backend, "By default " + by_default)
-      ->check(CLI::IsMember({"interpreter", "cpu", "opencl", "cuda", "hip", "metal"}));
+      ->check(CLI::IsMember({"interpreter", "cpu", "blas", "opencl", "cuda", "hip", "metal"}));
+  verb.add_flag("--no-blas", options.no_blas, "Under fast numerics, offer no product to BLAS");
   verb.add_option("--threads", options.threads, "By default COTAN_NUM_THREADS, OMP_NUM_THREADS or the CPU affinity")
       ->check(CLI::Range(1, 1024));
 }
@@ -67,6 +69,7 @@ void add_running_verbs(CLI::App& app, Options& options) {
   add_inputs(run, options, "Its arguments");
   run.add_option("-o,--output", options.output, "Save the results: a .npz, a .safetensors or, for one, a .npy")
       ->type_name("FILE");
+  run.add_flag("--report", options.report, "Say on standard error which backend served what");
   add_backend(run, options);
 
   CLI::App& check = add_verb(app, options, Verb::check, "check", "Compare every ready backend with the interpreter");
@@ -146,6 +149,9 @@ void check_combination(const CLI::App& app, const Options& options) {
   const CLI::Option* const output = app.get_subcommands()[0]->get_option_no_throw("--output");
   if (output != nullptr && output->count() > 0 && options.output.empty()) {
     throw CLI::ValidationError("--output", "the file's name is empty");
+  }
+  if (options.no_blas && options.backend == "blas") {
+    throw CLI::ValidationError("--no-blas", "it cannot go with --backend blas");
   }
   if (options.dot && options.stage != "graph") {
     throw CLI::ValidationError("--dot", "it draws the graph, and cannot go with --stage " + options.stage);

@@ -21,6 +21,9 @@ struct Options {
   std::string backend;  ///< Empty: the default, or for `check` all that are ready.
   int threads = 0;
   std::string cpu;
+  bool fast = false;
+  bool no_blas = false;
+  bool report = false;
 
   int runs = 0;  ///< 0: as many as fit in about a second.
   bool json = false;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "backend/blas/blas.h"
 #include "backend/cpu/codegen.h"
 #include "backend/cpu/jit.h"
 #include "base/check.h"
@@ -112,7 +113,8 @@ class CpuProgram final : public backend::Compiled {
 plan::Plan make_plan(const ir::Graph& graph, std::span<const Strides> strides, const Machine& machine,
                      const backend::Options& options) {
   const DefaultFloatMode mode;  // Constants are folded here.
-  return plan::make_plan(graph, strides, machine.target, {options.donors, options.output_strides, options.fast});
+  return plan::make_plan(graph, strides, machine.target,
+                         {options.donors, options.output_strides, options.fast, blas::library_for(machine, options)});
 }
 
 std::shared_ptr<const backend::Compiled> compile(const ir::Graph& graph, std::span<const Strides> strides,

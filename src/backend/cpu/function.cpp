@@ -21,6 +21,15 @@ std::string at_byte(const std::string& base, const std::string& offset) {
   return fmt::format("getelementptr i8, ptr {}, i64 {}", base, offset);
 }
 
+void note_written(const Block& block, std::unordered_set<BufferId>& written) {
+  for (const Step& step : block) {
+    for (const kernel::Store& store : step.stores) written.insert(store.target->buffer());
+    for (const Expr place : step.action == Action::call ? step.places : Exprs()) written.insert(place->buffer());
+    note_written(step.body, written);
+    note_written(step.last, written);
+  }
+}
+
 }  // namespace
 
 Function::Function(Output& output)
@@ -92,9 +101,7 @@ void Function::write(const Block& block) {
 void Function::nested(const Block& body, bool is_conditional, const std::function<void()>& contents) {
   const std::size_t floor = is_conditional ? levels_.size() : levels_.back().floor;
   Level& level = levels_.emplace_back(Level{.floor = floor});
-  for_assignments(body, [&](const Step& step) {
-    for (const kernel::Store& store : step.stores) level.written.insert(store.target->buffer());
-  });
+  note_written(body, level.written);
   writer_.levels.emplace_back();
   ++writer_.level;
   contents();
