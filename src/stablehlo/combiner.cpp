@@ -11,6 +11,15 @@ namespace {
 
 using namespace ir;
 
+bool uses(const Graph& graph, Opcode opcode) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    const auto* op = node.op->as<Elementwise>();
+    return op != nullptr && op->opcode == opcode;
+  });
+}
+
+bool are_alike(const Node& a, const Node& b) { return a.operands == b.operands && a.op->equals(*b.op); }
+
 Value spread_over(Value of_indices, Value updates, int axis) {
   return broadcast(of_indices, updates.shape(), range(axis, axis + of_indices.rank()));
 }
@@ -85,12 +94,13 @@ std::optional<Reduction> reduction_in(const Closure& region) {
        {Reduction::sum, Reduction::product, Reduction::maximum, Reduction::minimum, Reduction::all, Reduction::any}) {
     const bool is_logical = kind == Reduction::all || kind == Reduction::any;
     if (is_logical != (scalar.dtype == boolean) || (is_complex(scalar.dtype) && kind != Reduction::sum)) continue;
+    if (!is_complex(scalar.dtype) && !uses(graph, opcode_of(kind))) continue;
     // For a half type this is several nodes, so the graphs are compared whole.
     Builder builder;
     const Values pair = builder.inputs(Types(2, scalar));
     for (const Values& order : {pair, Values{pair[1], pair[0]}}) {
       const Graph plain = builder.finish(Values{elementwise(opcode_of(kind), order)});
-      if (plain.nodes.size() == graph.nodes.size() && to_string(plain) == to_string(graph)) return kind;
+      if (plain.outputs == graph.outputs && std::ranges::equal(plain.nodes, graph.nodes, are_alike)) return kind;
     }
   }
   return std::nullopt;

@@ -84,7 +84,13 @@ std::optional<Counter> find_counter(const Closure& condition, const Closure& bod
 class ScanBuilder {
  public:
   ScanBuilder(const Closure& body, const Values& initial, const Counter& counter)
-      : body_(body), graph_(body.graph), initial_(initial), counter_(counter), uses_(graph_.types.size()) {
+      : body_(body),
+        graph_(body.graph),
+        initial_(initial),
+        counter_(counter),
+        uses_(graph_.types.size()),
+        places_(graph_.types.size(), -1) {
+    assign(places_, graph_.inputs, range(0, graph_.inputs.size()));
     turn_ = counter.length > 1 ? module_.variable(counter.length) : module_.index(0);
     Exprs known(graph_.inputs.size());
     known[body.captured.size() + counter.carry] = turn_ * counter.step + counter.begin;
@@ -118,11 +124,9 @@ class ScanBuilder {
 
     for (const Node& node : graph_.nodes) {
       if (!node.operands.empty() && values[node.operands[0]].builder == nullptr) continue;  // It writes a stack.
-      const auto source =
-          std::ranges::find(graph_.inputs, node.operands.empty() ? -1 : node.operands[0]) - graph_.inputs.begin();
-      if (node.op->as<DynamicSlice>() != nullptr && source < std::ssize(body_.captured) &&
-          takes_slices(node, reverse_)) {
-        values[node.results[0]] = reshape(loop.slice(body_.captured[source]), graph_.types[node.results[0]].shape);
+      if (node.op->as<DynamicSlice>() != nullptr && is_captured(node.operands[0]) && takes_slices(node, reverse_)) {
+        const Value whole = body_.captured[places_[node.operands[0]]];
+        values[node.results[0]] = reshape(loop.slice(whole), graph_.types[node.results[0]].shape);
       } else {
         assign(values, node.results, loop.body().add(node.op, picked(values, node.operands)));
       }
@@ -143,6 +147,7 @@ class ScanBuilder {
 
  private:
   ValueId input_of(int carry) const { return graph_.inputs[body_.captured.size() + carry]; }
+  bool is_captured(ValueId id) const { return places_[id] >= 0 && places_[id] < std::ssize(body_.captured); }
 
   /// Whether the node reads or writes one whole slice along the first axis at each step, and so all of them.
   bool takes_slices(const Node& node, bool reverse) {
@@ -159,8 +164,8 @@ class ScanBuilder {
     std::map<int, const Node*> stacks;
     for (const Node& node : graph_.nodes) {
       if (node.op->as<DynamicUpdateSlice>() == nullptr || !takes_slices(node, reverse_)) continue;
-      const auto carry = static_cast<int>(std::ranges::find(graph_.outputs, node.results[0]) - graph_.outputs.begin());
-      if (carry < std::ssize(initial_) && input_of(carry) == node.operands[0] && uses_[node.operands[0]] == 1 &&
+      const int carry = places_[node.operands[0]] - static_cast<int>(body_.captured.size());
+      if (carry >= 0 && graph_.outputs[carry] == node.results[0] && uses_[node.operands[0]] == 1 &&
           uses_[node.results[0]] == 1) {
         stacks[carry] = &node;
       }
@@ -173,6 +178,7 @@ class ScanBuilder {
   const Values& initial_;
   Counter counter_;
   std::vector<int> uses_;
+  std::vector<int> places_;  ///< By ValueId, which input of the body it is, or -1.
   kernel::Module module_;
   Expr turn_;
   Exprs indices_;

@@ -1,4 +1,5 @@
 // The walk over a module: names, regions and calls, which are inlined.
+#include <memory_resource>
 #include <unordered_map>
 
 #include "base/check.h"
@@ -13,8 +14,9 @@ namespace {
 const Importer* find_importer(std::string_view name) {
   static const std::unordered_map<std::string_view, Importer> all = [] {
     std::unordered_map<std::string_view, Importer> by_name;
-    for (const NamedImporter& entry : joined(elementwise_importers(), shape_importers(), indexing_importers(),
-                                             reduction_importers(), product_importers(), control_importers())) {
+    for (const NamedImporter& entry :
+         joined(elementwise_importers(), shape_importers(), indexing_importers(), reduction_importers(),
+                product_importers(), linalg_importers(), control_importers())) {
       by_name.emplace(entry.name, entry.import);
     }
     return by_name;
@@ -36,13 +38,18 @@ std::string_view callee_of(const Operation& op) {
   return symbol_of(op, "decomposition");
 }
 
+std::string_view hint_for_custom_call(std::string_view target) {
+  const auto has = [&](std::string_view part) { return target.find(part) != std::string_view::npos; };
+  if (has("python") && has("callback")) return ": take out jax.debug.print and other calls back into Python";
+  if (target.starts_with("lapack") || target.starts_with("cusolver") || target == "Qr" || target == "Eigh")
+    return ": of JAX's linear algebra, LU, Cholesky and triangular solves are read, as lowered for 'cpu' or 'tpu'";
+  return "";
+}
+
 [[noreturn]] void refuse_unknown(const Operation& op) {
   if (op.name == "stablehlo.custom_call") {
     const std::string_view target = symbol_of(op, "call_target_name");
-    fail("the custom call @{} is not supported{}", target,
-         target.starts_with("lapack") || target.starts_with("cu")
-             ? ": lowering for the platform 'tpu' keeps Cholesky and triangular solves as plain operations"
-             : "");
+    fail("the custom call @{} is not supported{}", target, hint_for_custom_call(target));
   }
   if (op.name.starts_with("vhlo.")) fail("versioned StableHLO is not supported: deserialise it and print the text");
   if (op.name.starts_with("stablehlo.dynamic_") || op.name == "stablehlo.real_dynamic_slice") {
@@ -53,16 +60,34 @@ std::string_view callee_of(const Operation& op) {
   fail("this operation is not supported");
 }
 
+const Importer& importer_for(const Operation& op) {
+  const Importer* found = op.name == "stablehlo.custom_call"
+                              ? find_importer(fmt::format("@{}", symbol_of(op, "call_target_name")))
+                              : find_importer(op.name == "stablehlo.composite" ? symbol_of(op, "name") : op.name);
+  if (found == nullptr) refuse_unknown(op);
+  return *found;
+}
+
+/// A composite and a custom call keep theirs in a dictionary.
+const std::vector<Attribute>& attributes_of(const Operation& op) {
+  const Attribute* own = op.name == "stablehlo.composite"     ? find_attribute(op.attributes, "composite_attributes")
+                         : op.name == "stablehlo.custom_call" ? find_attribute(op.attributes, "mhlo.backend_config")
+                                                              : nullptr;
+  return own != nullptr ? own->items : op.attributes;
+}
+
 /// The names of a function or a region. A region has a graph of its own, and captures what it uses from outside.
 class Scope {
  public:
-  explicit Scope(ir::Builder& builder, Scope* outer = nullptr) : builder(builder), outer_(outer) {}
+  Scope(const Region& region, ir::Builder& builder, Scope* outer = nullptr) : builder(builder), outer_(outer) {
+    names_.reserve(region.parameters.size() + region.operations.size());
+  }
 
   ir::Builder& builder;
   Values captured;
 
-  void define(std::string_view name, Values values) {
-    if (!names_.emplace(name, std::move(values)).second) fail("%{} is defined twice", name);
+  void define(std::string_view name, std::span<const Value> values) {
+    if (!names_.try_emplace(name, values.begin(), values.end()).second) fail("%{} is defined twice", name);
   }
 
   Value find(const Use& use) {
@@ -86,7 +111,9 @@ class Scope {
   }
 
   Scope* outer_;
-  std::unordered_map<std::string_view, Values> names_;
+  /// Freeing millions of names one by one, in the table's order, would take longer than reading them.
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::unordered_map<std::string_view, std::pmr::vector<Value>> names_{&memory_};
   std::unordered_map<ir::ValueId, Value> insides_;
 };
 
@@ -119,7 +146,7 @@ class ModuleImporter {
     if (const auto main = functions_.find("main"); main != functions_.end()) return *main->second;
     const auto is_public = [](const Operation& function) { return symbol_of(function, "sym_visibility") != "private"; };
     if (std::ranges::count_if(parsed_, is_public) != 1)
-      source_.refuse(source_.text.data(), "there is no function @main");
+      source_.refuse(std::to_address(source_.text.begin()), "there is no function @main");
     return *std::ranges::find_if(parsed_, is_public);
   }
 
@@ -138,7 +165,7 @@ class ModuleImporter {
       if (!holds) source_.refuse(op.place, fmt::format("{} (the limit is {})", what, limit));
     };
     const auto include = [&](const Operation& inner, bool is_region) {
-      require(depth < 2 * kMaxNesting, "calls are recursive, or nest too deeply", kMaxNesting);
+      require(depth <= 2 * kMaxNesting, "calls are recursive, or nest too deeply", kMaxNesting);
       const Size part = measure(inner, depth + 1);
       size = {size.operations + part.operations, std::max(size.nesting, part.nesting + (is_function ? 0 : 1)),
               std::max(size.regions, part.regions + (is_region ? 1 : 0))};
@@ -167,13 +194,13 @@ class ModuleImporter {
   }
 
   Values call(const Operation& function, ir::Builder& builder, const Values& arguments) {
-    Scope scope(builder);
+    Scope scope(function.regions[0], builder);
     return run(function.regions[0], scope, arguments);
   }
 
   Closure close(const Region& region, Scope& outer, const Values& fixed) {
     ir::Builder builder;
-    Scope scope(builder, &outer);
+    Scope scope(region, builder, &outer);
     Values arguments = fixed;
     arguments.resize(region.types.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -188,7 +215,7 @@ class ModuleImporter {
     if (ir::types_of(arguments) != region.types) {
       fail("({}) are given, but ({}) are taken", to_string(ir::types_of(arguments)), to_string(region.types));
     }
-    for (std::size_t i = 0; i < arguments.size(); ++i) scope.define(region.parameters[i], {arguments[i]});
+    for (std::size_t i = 0; i < arguments.size(); ++i) scope.define(region.parameters[i], {&arguments[i], 1});
     for (const Operation& op : region.operations) {
       const bool returns = op.name == "func.return" || op.name == "stablehlo.return";
       Values results = located(op, [&] {
@@ -202,14 +229,8 @@ class ModuleImporter {
 
   Values import_operation(const Operation& op, Scope& scope, Values operands) {
     if (!callee_of(op).empty()) return call(function_for(op), scope.builder, operands);
-    const bool is_composite = op.name == "stablehlo.composite";
-    const bool is_sharding = op.name == "stablehlo.custom_call" && symbol_of(op, "call_target_name") == "Sharding";
-    if (is_sharding || op.name == "sdy.sharding_constraint") return operands;
-    const Importer* importer = find_importer(is_composite ? symbol_of(op, "name") : op.name);
-    if (importer == nullptr) refuse_unknown(op);
-    const Attribute* own = is_composite ? find_attribute(op.attributes, "composite_attributes") : nullptr;
-    return (*importer)({op, scope.builder, std::move(operands), own != nullptr ? own->items : op.attributes,
-                        [&](const Region& region, const Values& fixed) { return close(region, scope, fixed); }});
+    return importer_for(op)({op, scope.builder, std::move(operands), attributes_of(op),
+                             [&](const Region& region, const Values& fixed) { return close(region, scope, fixed); }});
   }
 
   static Values named(const Operation& op, Scope& scope, const Values& results) {
@@ -219,7 +240,7 @@ class ModuleImporter {
     int64_t next = 0;
     for (const Definition& definition : op.results) {
       if (definition.count > std::ssize(results) - next) fail("it has only {} results", results.size());
-      scope.define(definition.name, sublist(results, next, next + definition.count));
+      scope.define(definition.name, std::span(results).subspan(next, definition.count));
       next += definition.count;
     }
     return {};

@@ -1,4 +1,6 @@
 // Loops, branches and printing.
+#include <unordered_map>
+
 #include "control/cond.h"
 #include "control/print.h"
 #include "control/regions.h"
@@ -50,15 +52,15 @@ Values loop_while(const Site& s) {
 Values branch(const Site& s, Value index) {
   const std::vector<Closure> regions = mapped(range(0, s.op.regions.size()), [&](int i) { return s.region(i); });
   Values arguments;
+  std::unordered_map<ValueId, std::size_t> places;
   for (const Closure& region : regions) {
-    std::ranges::copy_if(region.captured, std::back_inserter(arguments),
-                         [&](Value x) { return !contains(arguments, x); });
+    for (const Value x : region.captured) {
+      if (places.emplace(x.id, arguments.size()).second) arguments.push_back(x);
+    }
   }
   const auto with_all = [&](const Closure& region) {
     return make_region(types_of(arguments), [&](Builder& builder, const Values& all) {
-      return builder.inline_graph(region.graph, mapped(region.captured, [&](Value x) {
-                                    return all[std::ranges::find(arguments, x) - arguments.begin()];
-                                  }));
+      return builder.inline_graph(region.graph, mapped(region.captured, [&](Value x) { return all[places.at(x.id)]; }));
     });
   };
   if (regions.empty()) fail("it has no branches");

@@ -1,8 +1,7 @@
-// Contractions, convolutions, batch normalisation, Fourier transforms and linear algebra.
+// Contractions, convolutions, batch normalisation and Fourier transforms.
 #include "convolution/batch_norm.h"
 #include "convolution/convolution.h"
 #include "fourier/fourier.h"
-#include "numerics/linalg.h"
 #include "ops/complex.h"
 #include "ops/contract.h"
 #include "ops/half.h"
@@ -138,33 +137,6 @@ Values fourier_transform(const Site& s) {
   return {is_real ? x / count : make_complex({real_part(x) / count, imag_part(x) / count})};
 }
 
-void require_matrices(const Site& s, std::size_t count) {
-  s.require_operands(count);
-  if (s[0].rank() < 2 || s[count - 1].rank() != s[0].rank())
-    fail("it takes matrices, not {}", to_string(types_of(s.operands)));
-}
-
-Values factorise(const Site& s) {
-  require_matrices(s, 1);
-  return {in_single_precision(
-      s.operands, [&](auto a) { return s.flag({"lower"}) ? cholesky(a[0]) : adjoint(cholesky(adjoint(a[0]))); })};
-}
-
-/// x op(a) = b is op(a)^T x^T = b^T.
-Values solve_triangle(const Site& s) {
-  require_matrices(s, 2);
-  const std::string_view form = s.get({"transpose_a"}).text;
-  const bool is_left = s.flag({"left_side"});
-  const bool transposes = (form != "NO_TRANSPOSE") == is_left;
-  return {in_single_precision(s.operands, [&](auto given) {
-    Value a = form == "ADJOINT" ? conjugate(given[0]) : given[0];
-    if (transposes) a = matrix_transpose(a);
-    const Triangle triangle{s.flag({"lower"}) != transposes, s.flag({"unit_diagonal"})};
-    const Value x = solve_triangular(a, is_left ? given[1] : matrix_transpose(given[1]), triangle);
-    return is_left ? x : matrix_transpose(x);
-  })};
-}
-
 }  // namespace
 
 Importers product_importers() {
@@ -173,9 +145,7 @@ Importers product_importers() {
           {"stablehlo.batch_norm_training", normalising(3)},
           {"stablehlo.batch_norm_inference", normalising(5)},
           {"stablehlo.batch_norm_grad", batch_norm_gradient},
-          {"stablehlo.fft", fourier_transform},
-          {"stablehlo.cholesky", factorise},
-          {"stablehlo.triangular_solve", solve_triangle}};
+          {"stablehlo.fft", fourier_transform}};
 }
 
 }  // namespace cotan::stablehlo

@@ -117,6 +117,8 @@ Importers shape_importers() {
        [](const Site& s) { return Values{concatenate(s.operands, s.axis({"dim", "dimension"}, s[0]))}; }},
       {"stablehlo.dynamic_slice", read_block},
       {"stablehlo.dynamic_update_slice", write_block},
+      {"sdy.sharding_constraint", [](const Site& s) { return s.operands; }},
+      {"@Sharding", [](const Site& s) { return s.operands; }},
       {"stablehlo.optimization_barrier",
        [](const Site& s) {
          return s.operands.empty() ? Values() : s.builder.add(std::make_shared<Barrier>(), s.operands);

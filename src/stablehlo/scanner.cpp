@@ -123,6 +123,7 @@ DType Scanner::element_type() {
   for (int i = 0; i <= static_cast<int>(c128); ++i) {
     if (accept_word(spelling_of(static_cast<DType>(i)))) return static_cast<DType>(i);
   }
+  if (accept_word("index")) return i64;  // In the layouts of custom calls.
   const char* const start = place();
   if (peek() == '!') refuse("quantised types are not supported");
   source_.refuse(start, fmt::format("the element type {} is not supported", word()));

@@ -61,7 +61,7 @@ Axes checked_axes(const Shape& numbers, int rank);
 
 using Importer = std::function<Values(const Site&)>;
 struct NamedImporter {
-  std::string_view name;
+  std::string_view name;  ///< Of an operation or a composite, or @ and the target of a custom call.
   Importer import;
 };
 using Importers = std::vector<NamedImporter>;
@@ -72,6 +72,7 @@ Importers shape_importers();
 Importers indexing_importers();
 Importers reduction_importers();
 Importers product_importers();
+Importers linalg_importers();
 Importers control_importers();
 
 }  // namespace cotan::stablehlo

@@ -1,5 +1,6 @@
-"""Networks as JAX lowers them today run on Cotan, and match JAX in value and gradient."""
+"""Networks and linear algebra as JAX lowers them today run on Cotan, and match JAX in value and gradient."""
 
+import itertools
 from pathlib import Path
 
 import jax
@@ -70,8 +71,13 @@ def arguments_of(network):
     return parameters, x if network is transformer else x.astype(np.float32), random.integers(5, size=labels)
 
 
-def run_on_cotan(function, arguments, *options):
-    Path("program.mlir").write_text(jax.jit(function).lower(*arguments).as_text(debug_info=True))
+def lower(function, arguments, platform="cpu"):
+    lowered = jax.jit(function).trace(*arguments).lower(lowering_platforms=(platform,))
+    Path("program.mlir").write_text(lowered.as_text(debug_info=True))
+
+
+def run_on_cotan(function, arguments, *options, platform="cpu"):
+    lower(function, arguments, platform)
     np.savez("inputs.npz", *jax.tree.leaves(arguments))
     cotan("check", "program.mlir", "inputs.npz", *options)
     cotan("run", "program.mlir", "inputs.npz", "-o", "results.npz", *options)
@@ -92,3 +98,52 @@ def test_value_and_gradient(network):
     assert_close(run_on_cotan(jax.value_and_grad(network), arguments), expected)
     parameters = ",".join(map(str, range(len(arguments[0]))))
     assert_close(run_on_cotan(network, arguments, "--grad", parameters), expected)
+
+
+def factorisations(a):
+    definite = a @ a.conj().mT + jnp.eye(a.shape[-1], dtype=a.dtype)
+    return *lax.linalg.lu(a), jnp.linalg.cholesky(definite), jnp.linalg.solve(a, definite[..., :2])
+
+
+@pytest.mark.parametrize(
+    ("platform", "dtype", "shape"),
+    [("cpu", np.float64, (2, 5, 5)), ("cpu", np.complex128, (3, 3)), ("tpu", np.float32, (2, 4, 4))],
+)
+def test_factorisations_and_their_gradient(platform, dtype, shape):
+    real, imaginary = np.random.default_rng(1).normal(size=(2, *shape))
+    a = (real + 1j * imaginary if dtype == np.complex128 else real).astype(dtype)
+    assert_close(run_on_cotan(factorisations, [a], platform=platform), jax.jit(factorisations)(a))
+
+    def loss(a):
+        return sum(jnp.sin(x.real).sum() for x in factorisations(a) if x.dtype == dtype)
+
+    value, gradient = jax.jit(jax.value_and_grad(loss))(a)
+    assert_close(run_on_cotan(loss, [a], "--grad", "0", platform=platform), (value, gradient.conj()))
+
+
+def test_every_form_of_triangular_solve():
+    def solves(a, b):
+        names = ["left_side", "lower", "transpose_a", "conjugate_a", "unit_diagonal"]
+        choices = itertools.product([False, True], repeat=len(names))
+        return [lax.linalg.triangular_solve(a, b, **dict(zip(names, flags, strict=True))) for flags in choices]
+
+    real, imaginary = np.random.default_rng(2).normal(size=(2, 2, 3, 3))
+    assert_close(run_on_cotan(solves, list(real + 1j * imaginary)), jax.jit(solves)(*(real + 1j * imaginary)))
+
+
+def test_only_an_indefinite_matrix_has_a_cholesky_factor_of_nan():
+    a = np.array([[[4.0, 2], [2, 10]], [[1, 2], [2, 1]]])
+    [factor] = run_on_cotan(jnp.linalg.cholesky, [a])
+    np.testing.assert_array_equal(factor, [[[2, 0], [1, 3]], [[np.nan, 0], [np.nan, np.nan]]])
+
+
+@pytest.mark.parametrize(
+    ("function", "complaint"),
+    [
+        (jnp.linalg.eigh, "@lapack_dsyevd_ffi is not supported: of JAX's linear algebra"),
+        (lambda x: jax.debug.print("{}", x), "take out jax.debug.print"),
+    ],
+)
+def test_another_custom_call_is_refused_by_name(function, complaint):
+    lower(function, [np.eye(3)])
+    assert complaint in cotan("show", "program.mlir", status=1)

@@ -159,6 +159,17 @@ TEST(Import, ReadsEveryFormOfLiteral) {
   EXPECT_TRUE(identical(value_of("", "0x2xbf16"), zeros({0, 2}, bf16)));
 }
 
+TEST(Import, GivesLapacksPivotsAndStatus) {
+  const Program program = from_stablehlo(R"(func.func @main(%x: tensor<3x3xf32>) -> (tensor<3xi32>, tensor<i32>) {
+    %r:3 = stablehlo.custom_call @lapack_sgetrf_ffi(%x) {operand_layouts = [dense<[0, 1]> : tensor<2xindex>]}
+        : (tensor<3x3xf32>) -> (tensor<3x3xf32>, tensor<3xi32>, tensor<i32>)
+    return %r#1, %r#2 : tensor<3xi32>, tensor<i32> })");
+  // The rows are taken in the order 3, 1, 2, and the last pivot is zero.
+  const Arrays results = program({reshape(floats({0, 2, 0, 0, 1, 0, 4, 0, 1}), {3, 3})});
+  EXPECT_TRUE(identical(results[0], array({3, 3, 3}, i32)));
+  EXPECT_TRUE(identical(results[1], astype(3, i32)));
+}
+
 TEST(Import, SaysWhatItRefusesAndWhere) {
   const auto of_body = [](const char* body) { return refusal_of(module_of("2xf32", body, "2xf32")); };
   EXPECT_EQ(of_body("  %y = stablehlo.all_reduce %x : tensor<2xf32>"),
@@ -198,6 +209,20 @@ TEST(Import, RefusesWhatIsPastItsLimitsBeforeBuildingIt) {
   EXPECT_THAT(of_body("%y = stablehlo.abs %x : tensor<" + axes + "f32>"), HasSubstr("more than 32 axes"));
   EXPECT_THAT(refusal_of(doubling + module_of("f32", "%y = call @f40(%x) : (tensor<f32>) -> tensor<f32>", "f32")),
               HasSubstr("too many operations"));
+}
+
+TEST(Import, NestsCallsExactlyToItsLimit) {
+  const auto nested = [](int depth) {
+    const auto call = [](int i) { return fmt::format("%y = call @f{}(%x) : (tensor<f32>) -> tensor<f32>", i); };
+    std::string text = module_of("f32", call(1), "f32");
+    for (int i = 1; i <= depth; ++i) {
+      text += fmt::format("func.func private @f{}(%x: tensor<f32>) -> tensor<f32> {{ {} return %y : tensor<f32> }}", i,
+                          i < depth ? call(i + 1) : "%y = stablehlo.negate %x : tensor<f32>");
+    }
+    return text;
+  };
+  EXPECT_TRUE(identical(from_stablehlo(nested(100))({array(2.0F)})[0], array(-2.0F)));
+  EXPECT_THAT(refusal_of(nested(101)), HasSubstr("nest too deeply (the limit is 100)"));
 }
 
 TEST(Import, RefusesEveryTruncationOfAModule) {
