@@ -25,6 +25,8 @@ void save_object(const std::string& path, const Program& program, const ObjectOp
   const detail::Call call("save_object", where);
   const std::string beside = std::filesystem::path(path).replace_extension(".h");
   if (beside == path) detail::refuse("{} would be both the object and its header; name the object .o", path);
+  if (std::error_code ignored; std::filesystem::is_other(path, ignored))
+    detail::refuse("{} is a device or a pipe, but an object must be a file, to have its header beside it", path);
   const ObjectCode code = to_object(program, options);
   detail::located([&] {
     // Both are written before either replaces anything.

@@ -253,6 +253,19 @@ def test_a_dash_is_standard_input_or_output() -> None:
     assert done.stdout == "118 : f32[]\n"
 
 
+def test_standard_output_may_be_a_file_that_others_write_to() -> None:
+    command = [COTAN, "emit", "loss.mlir", "--to", "stablehlo", "-o", "-"]
+    Path("log").write_text("before\n")
+    with Path("log").open("a") as log:
+        subprocess.run(command, stdout=log, check=True)
+    assert Path("log").read_text() == "before\n" + cotan(*command[1:])
+
+
+def test_only_text_goes_to_standard_output() -> None:
+    assert "name a file" in cotan("emit", "loss.mlir", "--to", "object", "-o", "-", status=2)
+    assert "name a file" in cotan("run", "loss.mlir", "all.npz", "-o", "-", status=2)
+
+
 def test_the_manual_shows_the_table_of_backends() -> None:
     table = cotan("backends")
     assert "cpu (compiled): ready\n" in table

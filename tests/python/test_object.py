@@ -1,5 +1,6 @@
 """A C program linked with nothing but an exported object gets the interpreter's bits, on x86-64 and on AArch64."""
 
+import os
 import platform
 import subprocess
 from dataclasses import dataclass
@@ -78,6 +79,11 @@ def test_no_op_case_needs_a_library(machine, subtests):
     [
         (["--name", "2nd"], "cannot name a C function"),
         (["--name", "double"], "cannot name a C function"),
+        (["--name", "decltype"], "reserves it"),
+        (["--name", "int32_t"], "reserves it"),
+        (["--name", "_Bool"], "reserves it"),
+        (["--name", "fmaf", "--cpu", "x86-64"], "reserves it"),
+        (["--target", "x86_64-unknown-linux-xcoff"], "there is no target"),
         (["--target", "riscv64-linux-gnu"], "riscv64"),
         (["--cpu", "pentium9"], "pentium9"),
     ],
@@ -86,3 +92,9 @@ def test_a_refusal_names_its_cause_and_writes_nothing(options, complaint):
     program = identity_program([np.zeros(3)])
     assert complaint in cotan("emit", program, "--to", "object", "-o", "program.o", *options, status=1)
     assert list(Path().iterdir()) == [program]
+
+
+def test_no_header_is_left_beside_a_pipe():
+    os.mkfifo("pipe")
+    assert "must be a file" in cotan("emit", identity_program([]), "--to", "object", "-o", "pipe", status=1)
+    assert not Path("pipe.h").exists()

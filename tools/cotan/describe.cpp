@@ -3,6 +3,7 @@
 #include <cotan/inspect.h>
 #include <cotan/io.h>
 #include <cotan/object.h>
+#include <cotan/stablehlo.h>
 #include <fmt/core.h>
 
 #include "inputs.h"
@@ -48,6 +49,7 @@ void print_coverage(const std::vector<ct::Coverage>& cells) {
 void show(const Options& options) { fmt::print("{}", stage_of(load_program(options), options)); }
 
 void emit(const Options& options) {
+  if (options.output == "-") return fmt::print("{}", ct::to_stablehlo(load_program(options)));
   if (options.to == "stablehlo") return ct::save_stablehlo(options.output, load_program(options), kNowhere);
   if (options.to != "object") throw ct::Error(fmt::format("cannot emit {}: that target is not built", options.to));
   ct::ObjectOptions object{.target = options.target, .cpu = options.cpu, .numerics = compile_options(options).numerics};

@@ -150,6 +150,9 @@ void check_combination(const CLI::App& app, const Options& options) {
   if (output != nullptr && output->count() > 0 && options.output.empty()) {
     throw CLI::ValidationError("--output", "the file's name is empty");
   }
+  if (options.output == "-" && options.to != "stablehlo") {
+    throw CLI::ValidationError("--output", "only emit --to stablehlo can write to standard output; name a file");
+  }
   if (options.no_blas && options.backend == "blas") {
     throw CLI::ValidationError("--no-blas", "it cannot go with --backend blas");
   }
@@ -182,7 +185,6 @@ std::variant<Options, int> parse_arguments(int argc, const char* const* argv) {
     return app.exit(error) == 0 ? kDone : kWrongUsage;
   }
   if (options.program == "-") options.program = "/dev/stdin";
-  if (options.output == "-") options.output = "/dev/stdout";
   return options;
 }
 

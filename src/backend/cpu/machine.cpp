@@ -109,7 +109,11 @@ Machine cross_machine(const std::string& triple, const std::string& cpu) {
   const std::string architecture = given.substr(0, given.find('-'));
   const bool is_plain = given.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-.") == std::string::npos;
   const bool is_narrow = given.ends_with("32");
-  if (!is_plain || is_narrow || (architecture != "x86_64" && architecture != "aarch64" && architecture != "arm64")) {
+  // LLVM crashes on an object format that the architecture lacks.
+  const bool is_foreign = std::ranges::any_of(std::array{"xcoff", "goff", "wasm", "spirv", "dxcontainer"},
+                                              [&](const char* format) { return given.ends_with(format); });
+  if (!is_plain || is_narrow || is_foreign ||
+      (architecture != "x86_64" && architecture != "aarch64" && architecture != "arm64")) {
     fail("there is no target \"{}\"; give a 64-bit triple such as x86_64-linux-gnu or aarch64-linux-gnu", given);
   }
   Machine machine{take_message(LLVMNormalizeTargetTriple(given.c_str())), cpu};

@@ -16,20 +16,29 @@
 namespace cotan::cpu {
 namespace {
 
+/// Whether C, C++, the header's includes or the object's own calls of libm have another use for it.
+bool is_taken(const std::string& name) {
+  constexpr std::string_view kTaken =
+      " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await co_return co_yield"
+      " compl concept const const_cast consteval constexpr constinit continue decltype default delete do double"
+      " dynamic_cast else enum explicit export extern false float for friend goto if inline int long main mutable"
+      " namespace new noexcept not not_eq nullptr operator or or_eq private protected public register"
+      " reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast std struct"
+      " switch template this thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned"
+      " using virtual void volatile while xor xor_eq"
+      " ceil ceilf floor floorf fma fmaf rint rintf ";
+  const bool is_reserved = name.starts_with("__") || (name[0] == '_' && name[1] >= 'A' && name[1] <= 'Z');
+  const bool is_type =
+      name.ends_with("_t") && (name.starts_with("int") || name.starts_with("uint") || name.find("char") <= 1);
+  return is_reserved || is_type || kTaken.find(' ' + name + ' ') != std::string_view::npos;
+}
+
 void require_identifier(const std::string& name) {
-  constexpr std::string_view kKeywords =
-      " alignas alignof and asm auto bool break case catch char class const constexpr continue default delete do "
-      "double "
-      "else enum explicit export extern false float for friend goto if inline int long main namespace new not operator "
-      "or private protected public register restrict return short signed sizeof static struct switch template this "
-      "throw "
-      "true try typedef typename union unsigned using virtual void volatile while xor ";
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
   const bool is_word = !name.empty() && is_letter(name[0]) &&
                        std::ranges::all_of(name, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9'); });
-  if (!is_word || kKeywords.find(' ' + name + ' ') != std::string_view::npos) {
-    fail("\"{}\" cannot name a C function: use letters, digits and underscores, and no keyword", name);
-  }
+  if (!is_word) fail("\"{}\" cannot name a C function: use letters, digits and underscores", name);
+  if (is_taken(name)) fail("\"{}\" cannot name a C function: C or C++ reserves it", name);
 }
 
 std::string_view c_type_of(DType dtype) {
