@@ -1,4 +1,4 @@
-// The benchmarks of cotan-bench. Each prints a Markdown table.
+// The benchmarks of cotan-bench. 
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,19 @@
 
 namespace bench {
 
-/// Square row-major products on one thread, beside the CBLAS in the shared library `blas`.
-void matmul(const std::string& blas, const std::vector<std::int64_t>& sizes, double seconds);
+struct ProductTask {
+  std::string subscripts;
+  std::vector<std::string> operands;  ///< .npy files.
+  std::string results;                ///< The .npz in which each rival's last result is left.
+  std::string blas;                   ///< Unless empty, a CBLAS library that is a rival too, for a matrix product.
+  int threads = 1;
+  bool fast = false;
+};
+/// Prints the seconds to compile, the arena's bytes and the flops. Then answers each line "RIVAL CALLS" of standard
+/// input with the seconds that those took.
+void serve_product(const ProductTask& task);
+/// One core's GFLOP/s of f32 multiply-adds in registers.
+void peak(double seconds);
 /// The cost of calling a trivial executable.
 void calls(double seconds);
 

@@ -11,12 +11,16 @@ int main(int argc, char** argv) try {
   double seconds = 1;
   app.add_option("--seconds", seconds, "The time to spend on each row")->check(CLI::PositiveNumber);
 
-  std::string blas = "libopenblas.so.0";
-  std::vector<std::int64_t> sizes = {64, 100, 128, 256, 500, 1024, 2048};
-  CLI::App* matmul = app.add_subcommand("matmul", "Square matrix products beside a BLAS, on one thread");
-  matmul->add_option("--blas", blas, "A shared library with the CBLAS functions")->capture_default_str();
-  matmul->add_option("--sizes", sizes, "The sizes")->delimiter(',')->check(CLI::Range(1, 16384));
-  matmul->callback([&] { bench::matmul(blas, sizes, seconds); });
+  bench::ProductTask task;
+  CLI::App* product = app.add_subcommand("product", "Take turns with the peers of products.py, which runs this");
+  product->add_option("subscripts", task.subscripts)->required();
+  product->add_option("operands", task.operands)->required();
+  product->add_option("-o", task.results)->required();
+  product->add_option("--blas", task.blas);
+  product->add_option("--threads", task.threads);
+  product->add_flag("--fast", task.fast);
+  product->callback([&] { bench::serve_product(task); });
+  app.add_subcommand("peak", "One core's GFLOP/s in f32")->callback([&] { bench::peak(seconds); });
   app.add_subcommand("calls", "The cost of calling a trivial program")->callback([&] { bench::calls(seconds); });
   std::string peer;
   bench::AdjointSizes problem;

@@ -4,15 +4,11 @@
 #include <chrono>
 
 namespace bench {
-namespace {
-
 double time_of(const std::function<void()>& rival, int calls) {
   const auto start = std::chrono::steady_clock::now();
   for (int i = 0; i < calls; ++i) rival();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
-
-}  // namespace
 
 std::vector<Timing> take_turns(const std::vector<std::function<void()>>& rivals, double seconds) {
   constexpr double kTurnSeconds = 0.01;

@@ -12,6 +12,9 @@ struct Timing {
   double spread;  ///< The interquartile range, as a share of the median.
 };
 
+/// Seconds for all the calls.
+double time_of(const std::function<void()>& rival, int calls);
+
 /// Warms each rival up, then lets them take turns for about `seconds` in all.
 std::vector<Timing> take_turns(const std::vector<std::function<void()>>& rivals, double seconds);
 

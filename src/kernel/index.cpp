@@ -1,6 +1,7 @@
 // The index algebra: sums of terms in a normal form, and floor division simplified by ranges.
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <utility>
 
 #include "kernel/expr.h"
@@ -66,6 +67,15 @@ std::pair<Expr, Expr> split_by(Expr a, int64_t divisor) {
   return {whole.build(module), rest.build(module)};
 }
 
+/// A proper factor of `divisor` that splits `a` with no carry from the rest into the whole, or 1.
+int64_t inner_digit(Expr a, int64_t divisor) {
+  for (const int64_t coefficient : a->coefficients) {
+    const int64_t factor = std::gcd(coefficient % divisor, divisor);
+    if (factor > 1 && factor < divisor && split_by(a, factor).second->range.within(0, factor - 1)) return factor;
+  }
+  return 1;
+}
+
 Expr intern_division(Kind kind, Expr a, int64_t divisor) {
   return a->module->intern({.kind = kind, .value = divisor, .operands = {a}});
 }
@@ -87,12 +97,18 @@ Expr quotient(Expr a, int64_t divisor) {
   const auto [whole, rest] = split_by(a, divisor);
   if (rest->range.within(0, divisor - 1)) return whole;
   if (rest->kind == Kind::quotient) return whole + quotient(rest->operands[0], rest->value * divisor);
+  const int64_t digit = inner_digit(rest, divisor);
+  if (digit > 1) return whole + quotient(split_by(rest, digit).first, divisor / digit);
   return whole + intern_division(Kind::quotient, rest, divisor);
 }
 
 Expr modulo(Expr a, int64_t divisor) {
   const Expr rest = split_by(a, divisor).second;
-  return rest->range.within(0, divisor - 1) ? rest : intern_division(Kind::modulo, rest, divisor);
+  if (rest->range.within(0, divisor - 1)) return rest;
+  const int64_t digit = inner_digit(rest, divisor);
+  if (digit == 1) return intern_division(Kind::modulo, rest, divisor);
+  const auto [above, below] = split_by(rest, digit);
+  return modulo(above, divisor / digit) * digit + below;
 }
 
 Expr clamp_index(Expr index, int64_t last) {

@@ -74,7 +74,7 @@ Value without_repeats(Value x, const Roles& roles) {
   return broadcast(repeated->source, shape, repeated->axes);
 }
 
-/// Four real contractions. The rules of the real op serve it, since they build their products with `product_of`.
+/// Four real contractions, written as one in which the parts of each operand are one more free axis. The rules of the real op serve it, since they build their products with `product_of`.
 struct ComplexContract final : Composite {
   std::shared_ptr<const Contract> real;
 
@@ -88,10 +88,18 @@ struct ComplexContract final : Composite {
   }
 
   Values expand(std::span<const Value> operands) const override {
-    const Parts a = parts_of(operands[0]);
-    const Parts b = parts_of(operands[1]);
-    const auto product = [&](Value x, Value y) { return real->apply(std::array{x, y}); };
-    const std::array terms{product(a.re, b.re), product(a.im, b.im), product(a.re, b.im), product(a.im, b.re)};
+    const Value all = real->apply(mapped(operands, [](Value z) {
+      const Parts parts = parts_of(z);
+      const Shape column = joined(z.shape(), Shape{1});
+      return concatenate(std::array{reshape(parts.re, column), reshape(parts.im, column)}, z.rank());
+    }));
+    const int lhs_axis = operands[0].rank() - static_cast<int>(real->lhs_summed.size());
+    const int rhs_axis = all.rank() - 1;
+    const auto term = [&](int lhs_part, int rhs_part) {
+      return reshape(slice_axis(slice_axis(all, lhs_axis, lhs_part, 1), rhs_axis, rhs_part, 1),
+                     picked(all.shape(), other_axes(all.rank(), {lhs_axis, rhs_axis})));
+    };
+    const std::array terms{term(0, 0), term(1, 1), term(0, 1), term(1, 0)};
     return {make_complex({terms[0] - terms[1], terms[2] + terms[3]})};
   }
 

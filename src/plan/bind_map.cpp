@@ -11,6 +11,9 @@ namespace {
 
 /// Bodies up to this size take at least two vectors at a time, for the sake of loop overhead.
 constexpr int64_t kSmallBody = 96;
+/// A large transposition goes block by block, so that each line is used up while it is in the cache.
+constexpr int64_t kTransposedLanes = 32;
+constexpr int64_t kTransposedRows = 128;
 
 Exprs strided_accesses(const Nest& nest) {
   Exprs accesses = nest.lanes ? nest.accesses() : Exprs();
@@ -68,13 +71,6 @@ int64_t vectors_at_once(const Planner& planner, const Nest& nest) {
   }
   planner.choose(Choice::interleave_vectors, vectors > 2);
   return vectors;
-}
-
-/// Largest stride of the target first.
-Exprs in_memory_order(const Nest& nest, Exprs axes) {
-  const auto stride = [&](Expr axis) { return std::abs(coefficient_of(nest.writes[0].target->operands[0], axis)); };
-  std::ranges::stable_sort(axes, std::ranges::greater(), stride);
-  return axes;
 }
 
 /// Whether the lanes loop fills a long stretch of outputs that are too large for the cache.
@@ -144,14 +140,22 @@ Block bind_map(const Planner& planner, const Nest& nest) {
     }
     return just(std::move(result));
   };
-  return for_each(module, outer, Binding::independent, [&](const Exprs& index) {
-    const int64_t outer_rows = transposing ? extent_of(transposing) : 1;
-    return for_tiles(module, outer_rows, unrolled, Binding::independent, [&](Expr row, int64_t rows) {
-      return for_tiles(module, extent_of(nest.lanes), width, Binding::independent, [&](Expr start, int64_t lanes) {
-        if (!reusing) return step(index, start, lanes, row, rows);
+  const auto cover = [&](const Exprs& index, Tile along, Tile across) {
+    return for_tiles(module, across.length, unrolled, Binding::independent, [&](Expr row, int64_t rows) {
+      return for_tiles(module, along.length, width, Binding::independent, [&](Expr start, int64_t lanes) {
+        if (!reusing) return step(index, along.start + start, lanes, across.start + row, rows);
         return for_tiles(module, extent_of(reusing), 1, Binding::independent,
                          [&](Expr at, int64_t) { return step(index, start, lanes, at, 1); });
       });
+    });
+  };
+  const int64_t rows = transposing ? extent_of(transposing) : 1;
+  const bool is_blocked = planner.choose(Choice::block_transposition, rows > unrolled && extent_of(nest.lanes) > 2 * kTransposedLanes);
+  return for_each(module, outer, Binding::independent, [&](const Exprs& index) {
+    if (!is_blocked) return cover(index, {module.index(0), extent_of(nest.lanes)}, {module.index(0), rows});
+    return for_tiles(module, rows, kTransposedRows, Binding::independent, [&](Expr row, int64_t count) {
+      return for_tiles(module, extent_of(nest.lanes), kTransposedLanes, Binding::independent,
+                       [&](Expr start, int64_t lanes) { return cover(index, {start, lanes}, {row, count}); });
     });
   });
 }

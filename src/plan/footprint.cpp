@@ -21,6 +21,7 @@ Footprint footprint_of(const Statement& statement) {
     touch.writes = true;
     touch.sums = statement.form != Form::map || write.reduction;
   }
+  std::erase_if(touches, [&](const Touch& touch) { return !statement.is_stored(touch.buffer); });
   Footprint footprint = by_buffer(std::move(touches));
   for (Touch& touch : footprint) touch.statements = 1;
   return footprint;

@@ -24,7 +24,10 @@ Factor factor_of(const Shape& shape, const Axes& batch, const Axes& summed_axes,
                  std::size_t& next) {
   Factor factor{Exprs(shape.size())};
   for (std::size_t i = 0; i < batch.size(); ++i) factor.index[batch[i]] = result[i];
-  for (const int axis : summed_axes) factor.index[axis] = summed;
+  const Shape extents = picked(shape, summed_axes);
+  const Strides places = row_major_strides(extents);
+  for (std::size_t i = 0; i < extents.size(); ++i)
+    factor.index[summed_axes[i]] = modulo(quotient(summed, places[i]), extents[i]);
   for (std::size_t d = 0; d < shape.size(); ++d) {
     if (factor.index[d]) continue;
     factor.index[d] = result[next++];
@@ -40,6 +43,17 @@ bool is_small_product(const Shape& result, int64_t depth, const Factor& lhs, con
   int64_t terms = depth;
   for (const int64_t extent : result) terms *= extent <= kShortAxis ? extent : 1;
   return terms <= kUnrolledTerms;
+}
+
+/// Whether `value` does no more to what it loads than to pick, negate and convert, which packing can do on the way.
+bool only_rearranges(Expr value) {
+  constexpr int64_t kMostNodes = 64;
+  const Cost cost = cost_of(value);
+  return cost.loads <= 2 && cost.nodes <= kMostNodes && std::ranges::all_of(nodes_of(value), [](Expr e) {
+           if (e->kind == Kind::load) return std::ranges::none_of(e->operands, [](Expr i) { return i->reads_memory; });
+           return !e->reads_memory ||
+                  (e->kind == Kind::apply && contains(std::array{Opcode::select, Opcode::negate, Opcode::convert}, e->opcode));
+         });
 }
 
 }  // namespace
@@ -95,7 +109,7 @@ Expr Lowering::reduce(ir::Reduction kind, Id result, Expr element, Expr summed) 
 
 Expr Lowering::lower_contract(const Node& node, const ir::Contract& op) {
   const Id result = node.results[0];
-  const int64_t depth = op.lhs_summed.empty() ? 1 : shape(node.operands[0])[op.lhs_summed[0]];
+  const int64_t depth = element_count(picked(shape(node.operands[0]), op.lhs_summed));
   if (depth == 0) return module_.constant({op.result, 0});
 
   const Expr summed = module_.variable(depth);
@@ -108,8 +122,9 @@ Expr Lowering::lower_contract(const Node& node, const ir::Contract& op) {
   // A shared operand that is cheap gets a copy for this contraction alone, which tiling can then keep in the cache.
   const auto element = [&](Id id, const Factor& factor) {
     const Expr shared = values_[id];
-    store_unless_free(id);
+    if (unrolls || !planner_.choose(Choice::compute_factor_in_packing, only_rearranges(shared))) store_unless_free(id);
     const Expr stored = convert(read(id, factor.index), op.accumulator);
+    recombine_in_memory(module_, stored);
     if (!unrolls) values_[id] = shared;
     return stored;
   };
@@ -124,7 +139,7 @@ Expr Lowering::lower_contract(const Node& node, const ir::Contract& op) {
     return convert(total, op.result);
   }
   const Expr place = op.result == op.accumulator ? place_for(result) : new_place({op.accumulator, shape(result)});
-  constexpr int64_t kFewResults = 3;
+  constexpr int64_t kFewResults = 4;
   constexpr int64_t kManyChunks = 4;
   if (planner_.choose(Choice::chunks_side_by_side,
                       graph_.types[result].size() <= kFewResults && depth >= kManyChunks * ir::kSumBlock)) {

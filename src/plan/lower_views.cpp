@@ -30,7 +30,29 @@ bool divides_long_axis(Expr e) {
   });
 }
 
-/// Whether every division in `value` vanishes in row-major memory. If so, the layouts are fixed to make that true.
+/// One load for all the pieces, if they are slices of one buffer at equal distances, as the parts of a complex input are.
+Expr as_one_load(const Exprs& pieces, Expr position) {
+  const auto is_alike = [&](Expr piece) { return piece->kind == Kind::load && piece->buffer() == pieces[0]->buffer(); };
+  if (pieces.size() < 2 || !std::ranges::all_of(pieces, is_alike)) return {};
+  Exprs index = pieces[0]->operands;
+  for (std::size_t d = 0; d < index.size(); ++d) {
+    const Expr step = pieces[1]->operands[d] - index[d];
+    for (int64_t i = 0; i < std::ssize(pieces); ++i) {
+      if (!is_constant(step) || pieces[i]->operands[d] != index[d] + step * i) return {};
+    }
+    index[d] = index[d] + position * step->value;
+  }
+  return with_operands(pieces[0], std::move(index));
+}
+
+/// start + step * index, along each axis.
+Exprs strided_index(Exprs index, const Shape& start, const Shape& step) {
+  for (std::size_t d = 0; d < index.size(); ++d) index[d] = index[d] * step[d] + start[d];
+  return index;
+}
+
+}  // namespace
+
 bool recombine_in_memory(Module& module, Expr value) {
   if (!divides_long_axis(value)) return true;
   Rewriter flatten([&](Expr load) {
@@ -43,14 +65,6 @@ bool recombine_in_memory(Module& module, Expr value) {
   }
   return true;
 }
-
-/// start + step * index, along each axis.
-Exprs strided_index(Exprs index, const Shape& start, const Shape& step) {
-  for (std::size_t d = 0; d < index.size(); ++d) index[d] = index[d] * step[d] + start[d];
-  return index;
-}
-
-}  // namespace
 
 Expr Lowering::lower_view(const Node& node) {
   const ir::Op& op = *node.op;
@@ -127,6 +141,9 @@ Expr Lowering::lower_concatenate(const Node& node, const ir::Concatenate& op) {
     return places_[result];
   }
   const Exprs index = index_of(result);
+  if (std::ranges::all_of(node.operands, [&](Id piece) { return shape(piece)[op.axis] == 1; })) {
+    if (const Expr load = as_one_load(picked(values_, node.operands), index[op.axis])) return load;
+  }
   Expr value;
   int64_t end = shape(result)[op.axis];
   for (auto piece = node.operands.rbegin(); piece != node.operands.rend(); ++piece) {

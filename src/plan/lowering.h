@@ -45,6 +45,9 @@ class Indices {
 /// The expression for an elementwise op, composites expanded.
 Expr lower_elementwise(Module& module, const ir::Op& op, DType result, Exprs operands);
 
+/// Whether every division in `value` vanishes in row-major memory. If so, the layouts are fixed to make that true.
+bool recombine_in_memory(Module& module, Expr value);
+
 class Lowering {
  public:
   Lowering(const Planner& planner, Indices& indices, const ir::Graph& graph);

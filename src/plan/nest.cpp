@@ -121,6 +121,37 @@ bool is_strided(Expr access, Expr axis) {
   return !stride || std::abs(*stride) > 1;
 }
 
+Exprs in_memory_order(const Nest& nest, Exprs axes) {
+  const auto bytes = [](Expr access) { return access->module->buffer_of(access).bytes(); };
+  Exprs accesses = nest.accesses();
+  const int64_t largest = bytes(std::ranges::max(accesses, {}, bytes));
+  std::erase_if(accesses, [&](Expr access) { return 4 * bytes(access) < largest; });
+  const auto distance = [&](Expr axis) {
+    int64_t nearest = 0;
+    for (const Expr access : accesses) {
+      const int64_t stride = std::abs(coefficient_of(access->operands[0], axis)) * size_of(access->dtype);
+      if (stride != 0 && (nearest == 0 || stride < nearest)) nearest = stride;
+    }
+    return std::pair(nearest, std::abs(coefficient_of(nest.writes.back().target->operands[0], axis)));
+  };
+  std::ranges::stable_sort(axes, std::ranges::greater(), distance);
+  return axes;
+}
+
+Nest with_best_lanes(const Planner& planner, const Statement& map) {
+  Nest best{map};
+  double lowest = std::numeric_limits<double>::infinity();
+  for (const Expr lanes : map.axes) {
+    Nest nest{map, lanes};
+    collapse_axes(planner, nest);
+    const double cost = map_cost(planner.target, nest);
+    if (cost > lowest) continue;
+    lowest = cost;
+    best = std::move(nest);
+  }
+  return best;
+}
+
 Nest make_nest(const Planner& planner, const Statement& statement, const Tiles& tiles) {
   Module& module = planner.module;
   const Nest local = restrict_to_tile(module, statement, tiles);

@@ -68,7 +68,9 @@ Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, c
   unify_axes(planner, plan.tree);
   merge_statements(planner, plan.tree);
   remove_dead_writes(planner, plan.tree);
+  fuse_epilogues(planner, plan.tree, false);
   fuse_tiles(planner, plan.tree);
+  fuse_epilogues(planner, plan.tree, true);
   alternate_carries(planner, plan.tree);
   reuse_buffers(planner, plan.tree);
   remove_dead_writes(planner, plan.tree);

@@ -7,7 +7,7 @@
 #include "control/while.h"
 #include "graph/walk.h"
 #include "ops/barrier.h"
-#include "ops/contract.h"
+
 #include "ops/ops.h"
 #include "ops/reduce.h"
 #include "ops/source.h"
@@ -59,9 +59,7 @@ class Simplifier {
       const auto [flat, axis] = flatten(operands[0], reduce->axes);
       return share(std::make_shared<ir::Reduce>(reduce->kind, Axes{axis}), {flat});
     }
-    if (const auto* contract = op->as<ir::Contract>(); contract != nullptr && contract->lhs_summed.size() > 1) {
-      return flatten(*contract, operands);
-    }
+    
     if (const auto* scan = op->as<ir::Scan>()) {
       const auto [body, constants, arguments] = hoist(simplify(*scan->body), scan->constants, operands);
       return builder.add(ir::make_scan(body, scan->length, constants, scan->carries, scan->reverse), arguments);
@@ -105,22 +103,6 @@ class Simplifier {
     shape.insert(shape.begin() + place, merged);
     if (!std::ranges::is_sorted(order)) x = share(std::make_shared<ir::Transpose>(order), {x})[0];
     return {share(std::make_shared<ir::Reshape>(shape), {x})[0], place};
-  }
-
-  Values flatten(const ir::Contract& op, const Values& operands) {
-    const auto [lhs, lhs_axis] = flatten(operands[0], op.lhs_summed);
-    const auto [rhs, rhs_axis] = flatten(operands[1], op.rhs_summed);
-    const auto renumber = [](Axes batch, const Axes& summed) {
-      for (int& axis : batch) {
-        const auto before = static_cast<int>(std::ranges::count_if(summed, [&](int other) { return other < axis; }));
-        axis -= std::max(before - 1, 0);
-      }
-      return batch;
-    };
-    return share(
-        std::make_shared<ir::Contract>(renumber(op.lhs_batch, op.lhs_summed), renumber(op.rhs_batch, op.rhs_summed),
-                                       Axes{lhs_axis}, Axes{rhs_axis}, op.accumulator, op.result),
-        {lhs, rhs});
   }
 
   /// The loop with its condition as one more carry, computed before the loop and at the end of each step, where it

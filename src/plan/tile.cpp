@@ -86,7 +86,7 @@ class Tiler {
   bool can_tile_statement(const Item& item, Expr axis) const {
     const Statement& statement = item.unit.statement;
     if (axis != statement.summed && !statement.accumulates_along(axis)) return true;
-    if (axis == statement.summed && extent_of(axis) <= ir::kSumBlock) return false;
+    if (axis == statement.summed && (extent_of(axis) <= ir::kSumBlock || statement.has_epilogue())) return false;
     const auto is_ordered = [&](Expr other) { return statement.accumulates_along(other); };
     if (statement.form == Form::scatter && *std::ranges::find_if(statement.axes, is_ordered) != axis) return false;
     return planner_.choose(Choice::admit_sum_to_tile, std::ranges::any_of(item.footprint, [&](const Touch& touch) {

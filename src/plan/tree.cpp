@@ -27,8 +27,12 @@ std::string describe(const Module& module, const Statement& statement) {
   for (const Expr axis : statement.axes) text += " " + describe(axis);
   if (statement.summed) text += " over " + describe(statement.summed);
   const Exprs operands = statement.operands();
-  return fmt::format("{}: {} from {}, {} operations", text, list_buffers(module, statement.targets()),
-                     list_buffers(module, loads_of(operands)), cost_of(operands).operations);
+  const auto stored = [&](Exprs accesses) {
+    std::erase_if(accesses, [&](Expr access) { return !statement.is_stored(access->buffer()); });
+    return list_buffers(module, accesses);
+  };
+  return fmt::format("{}{}: {} from {}, {} operations", text, statement.has_epilogue() ? " with an epilogue" : "",
+                     stored(statement.targets()), stored(loads_of(operands)), cost_of(operands).operations);
 }
 
 std::string describe(const Module& module, const Unit& unit) {

@@ -27,13 +27,19 @@ struct Write {
   std::optional<ir::Reduction> reduction;
 };
 
-/// Only a map has several writes. At each point it computes all of its values before it stores any.
+/// At each point a map computes all of its values before it stores any.
+///
+/// The writes of a contraction after its first are its epilogue: a map over some of its axes. The first target then only
+/// names the sums of one point of that map, by the other axes, and is never stored.
 struct Statement {
   Form form = Form::map;
   Exprs axes;   ///< The kept ones.
   Expr summed;  ///< Null if there is none.
   std::vector<Write> writes;
 
+  bool has_epilogue() const { return form == Form::contraction && writes.size() > 1; }
+  /// False for the name by which an epilogue reads the sums.
+  bool is_stored(BufferId id) const { return !has_epilogue() || id != writes[0].target->buffer(); }
   Exprs all_axes() const;
   /// The values, and the indices of the targets: everything that is evaluated.
   Exprs operands() const;

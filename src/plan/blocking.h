@@ -1,0 +1,49 @@
+// How a contraction is cut into blocks for the caches and tiles for the registers.
+#pragma once
+
+#include <array>
+
+#include "plan/nest.h"
+
+namespace cotan::plan {
+
+/// One loop: over the pieces of `axis` that have this size.
+struct Cut {
+  Expr axis;
+  int64_t size;
+};
+/// Outermost first.
+using Cuts = std::vector<Cut>;
+
+/// The vector lanes run along `column`. A factor that moves along it is a column factor; the other is broadcast into the
+/// rows of a register tile.
+struct Blocking {
+  /// Where the nest has no such axis, one of extent 1.
+  Expr row, column, depth;
+  std::array<Expr, 2> factors;
+  std::array<bool, 2> packs{};
+
+  int64_t tile_rows = 1;
+  int64_t tile_columns = 1;
+  int64_t block_depth = 1;
+  Cuts blocks;      ///< To where the column factors are packed. It has every kept axis.
+  Cuts row_blocks;  ///< On to where the row factor is packed.
+  Cuts strips;      ///< On to one row of register tiles, for each of which the epilogue runs.
+  Cuts sums;        ///< On through the axes that the epilogue lacks.
+
+  /// The sums are built in a compact buffer, from which these writes take them; or else in the target.
+  std::vector<Write> epilogue;
+  /// A column factor is transposed in registers on its way into the tile.
+  bool transposes = false;
+  /// The result is far enough away to be fetched while its chains run.
+  bool prefetches = false;
+};
+
+/// The depth over which a row of register tiles rereads its rows from the first-level cache.
+constexpr int64_t kTileDepth = 256;
+
+Blocking block_contraction(const Planner& planner, const Nest& nest);
+
+
+
+}  // namespace cotan::plan
