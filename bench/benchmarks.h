@@ -1,4 +1,4 @@
-// The benchmarks of cotan-bench. 
+// The benchmarks of cotan-bench.
 #pragma once
 
 #include <cstdint>

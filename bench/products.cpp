@@ -69,9 +69,9 @@ void serve_product(const ProductTask& task) {
   ct::Arrays inputs;
   for (const std::string& file : task.operands) inputs.push_back(ct::load_npy(file));
   const auto start = std::chrono::steady_clock::now();
-  const ct::Executable executable =
-      ct::compile(ct::trace([&](const ct::Arrays& x) { return ct::einsum(task.subscripts, x); }, inputs),
-                  {.threads = task.threads, .numerics = task.fast ? ct::Numerics::Fast : ct::Numerics::Exact, .use_cache = false});
+  const ct::Executable executable = ct::compile(
+      ct::trace([&](const ct::Arrays& x) { return ct::einsum(task.subscripts, x); }, inputs),
+      {.threads = task.threads, .numerics = task.fast ? ct::Numerics::Fast : ct::Numerics::Exact, .use_cache = false});
   const std::chrono::duration<double> compiling = std::chrono::steady_clock::now() - start;
 
   // The same allocator gives both rivals the same alignment.
@@ -83,27 +83,11 @@ void serve_product(const ProductTask& task) {
     rivals["OpenBLAS"] = blas_product(task.blas, inputs, results["OpenBLAS"]);
   }
   std::cout << compiling.count() << ' ' << executable.arena_bytes() << ' '
-            << ct::einsum_path(task.subscripts, inputs).flops << '\n' << std::flush;
+            << ct::einsum_path(task.subscripts, inputs).flops << '\n'
+            << std::flush;
   std::string name;
   for (int calls = 0; std::cin >> name >> calls;) std::cout << time_of(rivals.at(name), calls) << '\n' << std::flush;
   ct::save_npz(task.results, results);
-}
-
-void peak(double seconds) {
-  constexpr std::int64_t kSteps = 100'000;
-  double best = 0;
-  // Enough chains of multiply-adds to fill the pipes, and few enough for the registers, at any width of vector.
-  for (const std::int64_t chains : {48, 64, 80, 96, 128}) {
-    const auto spin = [](const ct::Array& x, const ct::Array& c) {
-      return ct::for_loop(0, kSteps, [&](const ct::Array& /*i*/, const ct::Array& y) { return ct::fma(y, c, c); }, x);
-    };
-    const ct::Arrays inputs{ct::ones({chains}, ct::f32), ct::array(0.5F)};
-    const ct::Executable executable = ct::compile(ct::trace(spin, inputs[0], inputs[1]), {.threads = 1});
-    const ct::Arrays outputs = executable.allocate_outputs();
-    const double time = take_turns({[&] { executable.run(inputs, outputs); }}, seconds / 5)[0].median;
-    best = std::max(best, 2e-9 * static_cast<double>(chains * kSteps) / time);
-  }
-  fmt::print("{:.1f}\n", best);
 }
 
 }  // namespace bench

@@ -65,7 +65,10 @@ def python_rivals(case: Case, operands: list[Any]) -> dict[str, Rival]:
     arrays = [jax.device_put(x) for x in operands]
     jitted = jax.jit(lambda *x: jax.numpy.einsum(case.subscripts, *x, optimize=path, precision="highest"))
     rivals = {"JAX": lambda: jitted(*arrays).block_until_ready()}
-    if case.is_matmul() or case.subscripts in ("ik,k->i", "k,kj->j"):
+    if case.subscripts in ("ik,k->i", "k,kj->j"):
+        rivals["NumPy"] = lambda: operands[0] @ operands[1]
+        rivals["PyTorch"] = lambda: tensors[0] @ tensors[1]
+    elif case.is_matmul():
         out, torch_out = np.empty(jitted(*arrays).shape, case.dtype), torch.matmul(*tensors)
         rivals["NumPy"] = lambda: np.matmul(operands[0], operands[1], out=out)
         rivals["PyTorch"] = lambda: torch.matmul(*tensors, out=torch_out)

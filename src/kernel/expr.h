@@ -42,6 +42,7 @@ enum class Kind : std::uint8_t {
   load,      ///< Buffer `value` at the index `operands`. Outside the buffer it touches nothing and gives any value.
   apply,     ///< An elementwise primitive.
   rarely,    ///< operands[0] ? fallback `value` of operands[2] : operands[1]
+  pair_dot,  ///< The f32 operands[2] plus two products of bf16, a pair of which is in each of the u32 before it.
 };
 
 /// Inclusive bounds on an integer expression.
@@ -98,7 +99,7 @@ Expr apply(Opcode opcode, DType result, Exprs operands);
 Expr apply(Opcode opcode, Expr a, Expr b);
 Expr select(Expr condition, Expr if_true, Expr if_false);
 Expr convert(Expr e, DType dtype);
-/// a * b + c: fused for floats, wrapping for integers.
+/// a * b + c: fused for floats, wrapping for integers, and a `pair_dot` for two u32 and an f32.
 Expr multiply_add(Expr a, Expr b, Expr c);
 
 /// `e` with other operands, simplified again.

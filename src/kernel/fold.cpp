@@ -132,6 +132,7 @@ Expr select(Expr condition, Expr if_true, Expr if_false) {
 Expr convert(Expr e, DType dtype) { return apply(Opcode::convert, dtype, {e}); }
 
 Expr multiply_add(Expr a, Expr b, Expr c) {
+  if (a->dtype != c->dtype) return c->module->intern({.kind = Kind::pair_dot, .dtype = f32, .operands = {a, b, c}});
   return is_float(a->dtype) ? apply(Opcode::fma, a->dtype, {a, b, c}) : apply(add, apply(multiply, a, b), c);
 }
 
@@ -145,6 +146,7 @@ Expr with_operands(Expr e, Exprs operands) {
     case Kind::load: return module.load(e->buffer(), std::move(operands));
     case Kind::apply: return apply(e->opcode, e->dtype, std::move(operands));
     case Kind::rarely: return module.rarely(e->value, std::move(operands));
+    case Kind::pair_dot: return multiply_add(operands[0], operands[1], operands[2]);
     default: bug("a leaf expression has no operands");
   }
 }

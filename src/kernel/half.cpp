@@ -70,4 +70,19 @@ Expr spell_out_conversion(Expr conversion) {
   return kernel::convert(size_of(x->dtype) <= 2 ? kernel::convert(x, f32) : round_to_odd(kernel::convert(x, f64)), to);
 }
 
+Expr make_pair(Expr first, Expr second) {
+  const auto bits = [](Expr x) { return kernel::convert(cast_bits(x, u16), u32); };
+  const Expr low = bits(first);
+  return apply(bit_or, low, with(shift_left, bits(second), kBf16Shift));
+}
+
+Expr spell_out_pair_dot(Expr dot) {
+  Expr total = dot->operands[2];
+  for (const auto& [opcode, number] : {std::pair<Opcode, int64_t>{bit_and, 0xffff0000}, {shift_left, kBf16Shift}}) {
+    const Expr a = cast_bits(with(opcode, dot->operands[0], number), f32);
+    total = multiply_add(a, cast_bits(with(opcode, dot->operands[1], number), f32), total);
+  }
+  return total;
+}
+
 }  // namespace cotan::kernel

@@ -100,6 +100,7 @@ std::string ExprPrinter::spell(Expr e) const {
     case Kind::quotient: return fmt::format("div({}, {})", operands, e->value);
     case Kind::modulo: return fmt::format("mod({}, {})", operands, e->value);
     case Kind::load: return fmt::format("{}[{}]", name_of(*e->module, e->buffer()), operands);
+    case Kind::pair_dot: return fmt::format("pair_dot({})", operands);
     case Kind::rarely: return fmt::format("rarely_{}({})", e->module->fallbacks[e->value].name, operands);
     case Kind::apply: break;
   }

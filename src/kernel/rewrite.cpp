@@ -14,6 +14,7 @@ int64_t operations_in(Expr e) {
   switch (e->kind) {
     case Kind::linear: return e->reads_memory ? std::ssize(e->operands) : 0;
     case Kind::rarely: return kDivisionCost;
+    case Kind::pair_dot: return 1;
     case Kind::apply: {
       const bool slow = e->opcode == Opcode::divide || e->opcode == Opcode::remainder || e->opcode == Opcode::sqrt;
       return slow ? kDivisionCost : 1;

@@ -74,7 +74,8 @@ Value without_repeats(Value x, const Roles& roles) {
   return broadcast(repeated->source, shape, repeated->axes);
 }
 
-/// Four real contractions, written as one in which the parts of each operand are one more free axis. The rules of the real op serve it, since they build their products with `product_of`.
+/// Four real contractions, written as one in which the parts of each operand are one more free axis. The rules of the
+/// real op serve it, since they build their products with `product_of`.
 struct ComplexContract final : Composite {
   std::shared_ptr<const Contract> real;
 

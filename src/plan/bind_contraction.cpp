@@ -5,6 +5,7 @@
 #include "ops/order.h"
 #include "ops/reduce.h"
 #include "plan/blocking.h"
+#include "plan/lookahead.h"
 #include "plan/panel.h"
 
 namespace cotan::plan {
@@ -12,6 +13,10 @@ namespace {
 
 Exprs axes_of(const Cuts& cuts) {
   return mapped(cuts, [](const Cut& cut) { return cut.axis; });
+}
+
+Block copy(const Exprs& targets, const Exprs& values) {
+  return assign(mapped(range(0, targets.size()), [&](int i) { return Store{targets[i], values[i]}; }));
 }
 
 class Engine {
@@ -24,19 +29,35 @@ class Engine {
         dtype_(nest.writes[0].target->dtype) {}
 
   Block bind() {
-    Box whole{.sums = nest_.writes[0].target};
+    Box whole{.sums = nest_.writes[0].target, .done = zero()};
     for (const Cut& cut : joined(b_.blocks, Cuts{{b_.depth, 0}})) whole.tiles[cut.axis] = {zero(), extent_of(cut.axis)};
     return cut(whole, b_.blocks, [&](const Box& block) { return multiply_block(block); });
   }
 
  private:
+  /// A loop around a box.
+  struct Loop {
+    Cut cut;
+    Expr offset;
+    int64_t length;
+  };
+
   /// A part of the contraction. Its expressions are still in the whole axes.
   struct Box {
     Tiles tiles;
     Expr sums;
     std::array<std::shared_ptr<const Panel>, 2> panels;
+    std::vector<Loop> loops;
+    Expr done;  ///< The multiply-adds that come before it.
+    /// Each with the value of `done` at which it began.
+    std::vector<std::pair<Lookahead, Expr>> ahead;
 
     Tile operator[](Expr axis) const { return tiles.at(axis); }
+    int64_t work() const {
+      int64_t product = 1;
+      for (const auto& [axis, tile] : tiles) product *= tile.length;
+      return product;
+    }
   };
   using Body = std::function<Block(const Box&)>;
 
@@ -50,6 +71,8 @@ class Engine {
     return for_tiles(module_, box[axis].length, cuts[next].size, binding, [&](Expr start, int64_t length) {
       Box part = box;
       part.tiles[axis] = {box[axis].start + start, length};
+      part.loops.push_back({cuts[next], start, box[axis].length});
+      part.done = box.done + start * (box.work() / box[axis].length);
       return cut(part, cuts, body, next + 1);
     });
   }
@@ -85,6 +108,7 @@ class Engine {
       const int64_t width = side == b_.column ? b_.tile_columns : by_single_rows ? 1 : b_.tile_rows;
       box.panels[i] = std::make_shared<Panel>(planner_, factor, box.tiles, side, width, b_.depth);
       append(steps, box.panels[i]->pack());
+      look_ahead(box, factor);
     }
     append(steps, body(box));
     return steps;
@@ -92,7 +116,7 @@ class Engine {
 
   /// A compact buffer for the sums of the box, in the order in which they are made.
   Expr room_for_sums(const Box& box) {
-    const Exprs axes = joined(axes_of(joined(b_.strips, b_.sums)), Exprs{b_.column});
+    const Exprs axes = joined(without(axes_of(joined(b_.strips, b_.sums)), {b_.column}), Exprs{b_.column});
     const Shape shape = mapped(axes, [&](Expr axis) { return box[axis].length; });
     const Exprs index = mapped(axes, [&](Expr axis) { return axis - box[axis].start; });
     return module_.load(module_.temporary(dtype_, {element_count(shape)}),
@@ -101,12 +125,11 @@ class Engine {
 
   Block multiply_strip(Box strip) {
     if (!b_.epilogue.empty() && has_one_depth_block()) strip.sums = room_for_sums(strip);
-    const int64_t depth = b_.block_depth < 2 * kTileDepth ? b_.block_depth : kTileDepth;
-    Block steps = cut(strip, joined(b_.sums, Cuts{{b_.depth, depth}, {b_.column, b_.tile_columns}}), [&](const Box& tile) {
-      Block chunks = prefetch(strip, tile);
-      append(chunks, cut(tile, {{b_.depth, ir::kSumBlock}}, [&](const Box& chunk) { return register_tile(chunk); }));
-      return chunks;
-    });
+    for (std::size_t i = 0; i < 2; ++i) {
+      if (!b_.packs[i] && !b_.sweeps) look_ahead(strip, b_.factors[i]);
+    }
+    if (b_.epilogue.empty() || has_one_depth_block()) look_ahead(strip, nest_.writes.back().target);
+    Block steps = cut(strip, b_.sums, [&](const Box& part) { return b_.sweeps ? sweep(part) : multiply_tiles(part); });
     if (b_.epilogue.empty()) return steps;
     const Expr is_last =
         apply(Opcode::equal, strip[b_.depth].start + strip[b_.depth].length, module_.index(extent_of(b_.depth)));
@@ -126,7 +149,8 @@ class Engine {
     Rewriter from_strip([&](Expr load) {
       if (load->buffer() != product->buffer()) return load;
       const auto digit = [&](Expr axis) {
-        return module_.index(offset_of(load->operands[0]) / coefficient_of(product->operands[0], axis) % extent_of(axis));
+        return module_.index(offset_of(load->operands[0]) / coefficient_of(product->operands[0], axis) %
+                             extent_of(axis));
       };
       return substitute(strip.sums, own, mapped(own, digit));
     });
@@ -134,7 +158,8 @@ class Engine {
     Rewriter local;
     for (const Expr axis : without(axes_of(b_.blocks), own)) {
       const Tile tile = strip[axis];
-      local.replace(axis, tile.length == 1 ? tile.start : tile.start + map.axes.emplace_back(module_.variable(tile.length)));
+      local.replace(axis,
+                    tile.length == 1 ? tile.start : tile.start + map.axes.emplace_back(module_.variable(tile.length)));
     }
     map.rewrite(local);
     return bind_map(planner_, with_best_lanes(planner_, map));
@@ -150,74 +175,136 @@ class Engine {
     return element;
   }
 
-  /// Each tile of a strip asks for its own results, and for its share of the rows that come next, so that they arrive
-  /// from memory in time.
-  Block prefetch(const Box& strip, const Box& tile) const {
-    if (!b_.prefetches) return {};
-    Step step;
-    const Expr result = nest_.writes.back().target;
-    const int64_t each_line = kCacheLine / size_of(result->dtype) / std::abs(*stride_along(result, b_.column));
-    for (int64_t r = 0; r < tile[b_.row].length && (b_.epilogue.empty() || has_one_depth_block()); ++r) {
-      for (int64_t i = 0; i < tile[b_.column].length; i += each_line)
-        step.places.push_back(at(tile, r, module_.index(i), zero())(result));
+  /// Where the loops go after `box`. It only steers prefetching, so it need not be right about ragged ends.
+  Tiles next_box(const Box& box) const {
+    Tiles next = box.tiles;
+    Expr carries = module_.constant({boolean, 1});
+    for (auto loop = box.loops.rbegin(); loop != box.loops.rend(); ++loop) {
+      const Expr wraps = apply(Opcode::less_equal, module_.index(loop->length), loop->offset + loop->cut.size);
+      const Expr step = select(wraps, loop->offset * -1, module_.index(loop->cut.size));
+      next[loop->cut.axis].start = next[loop->cut.axis].start + select(carries, step, zero());
+      carries = apply(Opcode::bit_and, carries, wraps);
     }
-    const Expr number = quotient(tile[b_.column].start - strip[b_.column].start, b_.tile_columns);
-    for (const Expr factor : b_.factors) {
-      if (!depends_on(factor, b_.row) || !is_dense(factor, b_.depth)) continue;
-      const Expr load = loads_of({&factor, 1})[0];
-      const int64_t line = kCacheLine / size_of(load->dtype) / std::max<int64_t>(*stride_along(load, b_.depth), 1);
-      const int64_t lines =
-          ceil_divide(tile[b_.depth].length, line * ceil_divide(strip[b_.column].length, b_.tile_columns));
-      constexpr int64_t kMostLines = 8;
-      for (int64_t i = 0; lines <= kMostLines && b_.block_depth >= ir::kSumBlock / 2 && i < b_.tile_rows * lines; ++i)
-        step.places.push_back(at(tile, b_.tile_rows + i / lines, zero(), (number * lines + i % lines) * line)(load));
-    }
-    return step.places.empty() ? Block() : just(std::move(step));
+    return next;
   }
 
-  /// One chunk of the sum: a chain of multiply-adds for each element, then one addition to the result.
-  Block register_tile(const Box& box) {
-    const Expr lanes = module_.lanes(box[b_.column].length);
-    const Expr nothing = module_.constant(ir::identity(ir::Reduction::sum, dtype_));
-    const Expr is_first = apply(Opcode::equal, nest_.summed_start + box[b_.depth].start, zero());
-    Exprs totals;
-    Step reset;
-    Step update;
-    for (int64_t r = 0; r < box[b_.row].length; ++r) {
-      const Expr total = totals.emplace_back(module_.load(module_.temporary(dtype_, {lanes->width}), {lanes}));
-      const Expr sum = at(box, r, lanes, zero())(box.sums);
-      reset.stores.push_back({total, nothing});
-      update.stores.push_back({sum, apply(Opcode::add, select(is_first, nothing, sum), total)});
+  /// Has the tiles of `box` ask for what `e` reaches in the next, if that comes from beyond the cache.
+  void look_ahead(Box& box, Expr e) const {
+    BufferId last = -1;
+    for (const Expr access : loads_of({&e, 1})) {
+      const bool is_far = module_.buffer_of(access).bytes() > 2 * planner_.target.l2_bytes;
+      if (std::exchange(last, access->buffer()) == access->buffer() || !planner_.choose(Choice::look_ahead, is_far))
+        continue;
+      if (const auto lines = Lookahead::of(access, next_box(box), b_.depth, box.work()))
+        box.ahead.emplace_back(*lines, box.done);
     }
-    Block steps = just(std::move(reset));
-    append(steps, chains(box, totals));
-    steps.push_back(std::move(update));
+  }
+
+  Block multiply_tiles(const Box& strip) {
+    const int64_t depth = b_.block_depth < 2 * kTileDepth ? b_.block_depth : kTileDepth;
+    return cut(strip, {{b_.depth, depth}, {b_.column, b_.tile_columns}}, [&](const Box& tile) {
+      if (!b_.transposes || tile[b_.depth].length != 2 * ir::kSumBlock)
+        return cut(tile, {{b_.depth, ir::kSumBlock}}, [&](const Box& chunk) { return register_tile({chunk}); });
+      // One vector of chains would wait for itself.
+      std::vector<Box> chunks(2, tile);
+      for (int i = 0; i < 2; ++i) chunks[i].tiles[b_.depth] = {tile[b_.depth].start + i * ir::kSumBlock, ir::kSumBlock};
+      return register_tile(chunks);
+    });
+  }
+
+  /// For chunks of the sum side by side: a chain of multiply-adds for each element, then one addition to the result.
+  Block register_tile(const std::vector<Box>& chunks) {
+    const std::vector<Exprs> totals = mapped(chunks, [&](const Box& chunk) { return new_registers(chunk); });
+    Block steps;
+    for (const Exprs& rows : totals) append(steps, copy(rows, Exprs(rows.size(), nothing())));
+    append(steps, chains(chunks, totals));
+    for (std::size_t i = 0; i < chunks.size(); ++i) append(steps, add_chunk(chunks[i], totals[i]));
     return steps;
   }
 
-  Block chains(const Box& box, const Exprs& totals) {
+  /// The same sums, with a few links of every chain at a time.
+  Block sweep(const Box& strip) {
+    // More rows at once are more than the processor prefetches, unless arithmetic sets the pace.
+    const int64_t count = strip[b_.row].length <= 2 ? 4 : 8;
+    return cut(strip, {{b_.depth, ir::kSumBlock}}, [&](const Box& chunk) {
+      const Expr waiting = room_for_sums(chunk);
+      const auto for_each_tile = [&](const Box& box, const std::function<Block(const Box&, const Exprs&)>& body) {
+        return cut(box, {{b_.column, b_.tile_columns}},
+                   [&](const Box& tile) { return body(tile, rows_of(tile, waiting)); });
+      };
+      Block steps = for_each_tile(chunk, [&](const Box& /*tile*/, const Exprs& places) {
+        return copy(places, Exprs(places.size(), nothing()));
+      });
+      append(steps, cut(chunk, {{b_.depth, count}}, [&](const Box& links) {
+               return for_each_tile(links, [&](const Box& tile, const Exprs& places) {
+                 const Exprs totals = new_registers(tile);
+                 Block moves = copy(totals, places);
+                 append(moves, chains({tile}, {totals}));
+                 append(moves, copy(places, totals));
+                 return moves;
+               });
+             }));
+      append(steps,
+             for_each_tile(chunk, [&](const Box& tile, const Exprs& places) { return add_chunk(tile, places); }));
+      return steps;
+    });
+  }
+
+  Expr nothing() const { return module_.constant(ir::identity(ir::Reduction::sum, dtype_)); }
+
+  /// A vector for each row of a register tile.
+  Exprs rows_of(const Box& tile, Expr e) const {
+    const Expr lanes = module_.lanes(tile[b_.column].length);
+    return mapped(range(0, tile[b_.row].length), [&](int r) { return at(tile, r, lanes, zero())(e); });
+  }
+  Exprs new_registers(const Box& tile) {
+    const Expr lanes = module_.lanes(tile[b_.column].length);
+    return mapped(range(0, tile[b_.row].length),
+                  [&](int /*r*/) { return module_.load(module_.temporary(dtype_, {lanes->width}), {lanes}); });
+  }
+
+  Block add_chunk(const Box& tile, Exprs totals) const {
+    const Expr is_first = apply(Opcode::equal, nest_.summed_start + tile[b_.depth].start, zero());
+    const Exprs sums = rows_of(tile, tile.sums);
+    for (std::size_t r = 0; r < sums.size(); ++r)
+      totals[r] = apply(Opcode::add, select(is_first, nothing(), sums[r]), totals[r]);
+    return copy(sums, totals);
+  }
+
+  Block chains(const std::vector<Box>& chunks, const std::vector<Exprs>& totals) {
+    const Box& box = chunks[0];
+    const bool is_full = box[b_.row].length == b_.tile_rows && box[b_.column].length == b_.tile_columns;
+    const int64_t depth = box[b_.depth].length;
+    const int64_t unroll = b_.transposes                         ? nest_.vector_lanes(planner_.target)
+                           : is_full && (depth > 4 || b_.sweeps) ? 4
+                                                                 : 1;
+    return for_tiles(module_, depth, unroll, Binding::serial, [&](Expr start, int64_t count) {
+      Block steps;
+      for (std::size_t i = 0; i < chunks.size(); ++i) append(steps, links(chunks[i], totals[i], start, count));
+      const int64_t each = box.work() / depth * std::ssize(chunks);
+      for (const auto& [lines, began] : box.ahead) {
+        if (count == unroll && unroll > 1)
+          steps[0].places = joined(steps[0].places, lines.places(box.done - began + start * each, count * each));
+      }
+      return steps;
+    });
+  }
+
+  Block links(const Box& box, const Exprs& totals, Expr start, int64_t count) const {
     const Expr lanes = module_.lanes(box[b_.column].length);
     std::array<Expr, 2> factors = b_.factors;
     for (std::size_t i = 0; i < 2; ++i) factors[i] = box.panels[i] ? box.panels[i]->read(box.tiles) : factors[i];
-    const bool is_full = box[b_.row].length == b_.tile_rows && box[b_.column].length == b_.tile_columns;
-    const int64_t links = box[b_.depth].length;
-    const int64_t unroll = b_.transposes                            ? nest_.vector_lanes(planner_.target)
-                           : is_full && links % 4 == 0 && links > 4 ? 4
-                                                                    : 1;
-    return for_tiles(module_, links, unroll, Binding::serial, [&](Expr start, int64_t count) {
-      Block chain;
-      for (int64_t k = 0; k < count; ++k) {
-        // Only the loads of one assignment are transposed together; otherwise short ones keep the tile in registers.
-        if (k == 0 || !b_.transposes)
-          chain.push_back({.stores = mapped(totals, [](Expr total) { return Store{total, total}; })});
-        for (int64_t r = 0; r < std::ssize(totals); ++r) {
-          Rewriter element = at(box, r, lanes, start + k);
-          Expr& total = chain.back().stores[r].value;
-          total = multiply_add(element(factors[0]), element(factors[1]), total);
-        }
+    Block steps;
+    for (int64_t k = 0; k < count; ++k) {
+      // Only the loads of one assignment are transposed together; otherwise short ones keep the tile in registers.
+      if (k == 0 || !b_.transposes) append(steps, copy(totals, totals));
+      for (int64_t r = 0; r < std::ssize(totals); ++r) {
+        Rewriter element = at(box, r, lanes, start + k);
+        Expr& total = steps.back().stores[r].value;
+        total = multiply_add(element(factors[0]), element(factors[1]), total);
       }
-      return chain;
-    });
+    }
+    return steps;
   }
 
   const Planner& planner_;

@@ -150,7 +150,8 @@ Block bind_map(const Planner& planner, const Nest& nest) {
     });
   };
   const int64_t rows = transposing ? extent_of(transposing) : 1;
-  const bool is_blocked = planner.choose(Choice::block_transposition, rows > unrolled && extent_of(nest.lanes) > 2 * kTransposedLanes);
+  const bool is_blocked =
+      planner.choose(Choice::block_transposition, rows > unrolled && extent_of(nest.lanes) > 2 * kTransposedLanes);
   return for_each(module, outer, Binding::independent, [&](const Exprs& index) {
     if (!is_blocked) return cover(index, {module.index(0), extent_of(nest.lanes)}, {module.index(0), rows});
     return for_tiles(module, rows, kTransposedRows, Binding::independent, [&](Expr row, int64_t count) {

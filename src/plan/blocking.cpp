@@ -61,12 +61,16 @@ class Blocker {
       if (!contains(order_, axis)) order_.push_back(axis);
     }
     if (rows_.empty()) rows_ = {b_.row};
+    others_ = without(order_, joined(rows_, Exprs{b_.column}));
+    all_columns_ = extent_of(b_.column);
+    for (const Expr axis : others_) all_columns_ *= is_batch(axis) ? 1 : extent_of(axis);
   }
 
   Blocking run() {
     size_register_tile();
     size_depth();
     choose_epilogue();
+    choose_packing();
     size_blocks();
     size_row_blocks();
     order_strips();
@@ -77,6 +81,7 @@ class Blocker {
   using Sizes = std::unordered_map<Expr, int64_t>;
 
   bool is_column(Expr factor) const { return depends_on(factor, b_.column); }
+  bool is_batch(Expr axis) const { return depends_on(b_.factors[0], axis) && depends_on(b_.factors[1], axis); }
   /// An axis that the epilogue lacks, which must lie whole in each strip.
   bool is_private(Expr axis) const { return nest_.has_epilogue() && depends_on(nest_.writes[0].target, axis); }
 
@@ -96,12 +101,15 @@ class Blocker {
     const int64_t accumulators = target_.vector_registers * 3 / 4;
     const int64_t rows = extent_of(b_.row);
     const int64_t available = ceil_divide(extent_of(b_.column), vector);
-    // A factor that is used once is transposed in registers on its way in, which takes longer than the chains do.
-    const auto runs_across = [&](Expr load) { return stride_along(load, b_.depth) == 1 && is_strided(load, b_.column); };
-    b_.transposes = planner_.choose(Choice::transpose_factor,
-                                    reuse_ == 1 && std::ranges::any_of(b_.factors, [&](Expr factor) {
-                                      return factor->reads_memory && all_loads(factor, runs_across);
-                                    }));
+    // A factor that is used once is transposed in registers on its way in. More rows of it at once could collide in the
+    // cache.
+    const auto runs_across = [&](Expr load) {
+      return stride_along(load, b_.depth) == 1 && is_strided(load, b_.column);
+    };
+    b_.transposes =
+        planner_.choose(Choice::transpose_factor, reuse_ == 1 && std::ranges::any_of(b_.factors, [&](Expr factor) {
+                                                    return factor->reads_memory && all_loads(factor, runs_across);
+                                                  }));
     const int64_t vectors =
         b_.transposes ? 1 : std::min(available, std::max<int64_t>(target_.vector_registers / 8, kChains / rows));
     b_.tile_columns = std::min(vectors * vector, extent_of(b_.column));
@@ -131,18 +139,14 @@ class Blocker {
     const bool is_apart = !nest_.has_epilogue() && is_strided(product.target, b_.column) &&
                           extent_of(b_.depth) > ir::kSumBlock && nest_.summed_start == planner_.module.index(0);
     if (planner_.choose(Choice::gather_strided_sums, is_apart)) b_.epilogue = {{product.target, product.target}};
-    const Expr result = nest_.writes.back().target;
-    b_.prefetches = planner_.choose(Choice::prefetch_result,
-                                    b_.block_depth >= ir::kSumBlock / 8 && is_dense(result, b_.column) &&
-                                        planner_.module.buffer_of(result).bytes() > target_.l2_bytes);
   }
 
   bool packs_columns(Expr factor) const {
     if (b_.transposes) return false;
     if (!all_loads(factor, [&](Expr load) { return !is_strided(load, b_.column); })) return true;
     if (!is_plain(factor, b_.depth)) return reuse_ > b_.tile_rows;
-    const bool is_compact = !factor->reads_memory || std::abs(*stride_along(factor, b_.depth)) * b_.block_depth * bytes_ <=
-                                                         target_.l1_bytes / 2;
+    const bool is_compact = !factor->reads_memory ||
+                            std::abs(*stride_along(factor, b_.depth)) * b_.block_depth * bytes_ <= target_.l1_bytes / 2;
     return reuse_ >= kPackingReuse && !is_compact;
   }
 
@@ -162,40 +166,70 @@ class Blocker {
     for (auto axis = order_.rbegin(); axis != order_.rend() && factor > 1; ++axis) {
       if (!contains(axes, *axis)) continue;
       const int64_t most = sizes[*axis] * factor;
-      const int64_t size = *axis == b_.row && most < extent_of(*axis) ? round_up(most, b_.tile_rows)
-                                                                      : even_size(extent_of(*axis), most);
+      const int64_t unit = *axis == b_.row ? b_.tile_rows : *axis == b_.column ? strip_columns_ : 1;
+      const int64_t units = even_size(ceil_divide(extent_of(*axis), unit), ceil_divide(most, unit));
+      const int64_t size = std::min(units * unit, extent_of(*axis));
       sizes[*axis] = std::max(sizes[*axis], size);
       factor = most / sizes[*axis];
     }
   }
 
-  /// The column factor's block takes half of the second-level cache.
+  void choose_packing() {
+    const int64_t blocks = ceil_divide(all_columns_, room());
+    for (const Expr factor : b_.factors) {
+      if (is_column(factor) && planner_.choose(Choice::pack_columns, packs_columns(factor)))
+        packed_columns_.push_back(factor);
+    }
+    for (const Expr factor : b_.factors) {
+      if (is_column(factor)) continue;
+      const bool packs = packs_rows(factor);
+      // Packing the rows again for each block of columns can cost too much, and so can reading them from afar.
+      constexpr int64_t kManyBlocks = 6;
+      const bool is_far = reuse_ * extent_of(b_.depth) * bytes_ > 4 * target_.l2_bytes && factor->reads_memory;
+      const bool is_costly = (packs && !is_dense(factor, b_.depth) && blocks > 1) || (is_far && blocks >= kManyBlocks);
+      is_wide_ |= planner_.choose(Choice::pack_columns_beyond_cache,
+                                  is_costly && reuse_ >= kPackingReuse && !packed_columns_.empty());
+      if (planner_.choose(Choice::pack_rows, packs || is_wide_)) packed_rows_.push_back(factor);
+    }
+    for (std::size_t i = 0; i < 2; ++i) b_.packs[i] = contains(joined(packed_columns_, packed_rows_), b_.factors[i]);
+  }
+
+  bool sweeps() const {
+    const auto has_long_rows = [&](Expr load) {
+      return std::abs(stride_along(load, b_.depth).value_or(0)) > b_.tile_columns &&
+             planner_.module.buffer_of(load).bytes() > target_.l2_bytes;
+    };
+    const auto is_far = [&](Expr factor) {
+      return is_column(factor) && factor->reads_memory && all_loads(factor, has_long_rows);
+    };
+    return reuse_ <= b_.tile_rows && packed_columns_.empty() && !b_.transposes &&
+           extent_of(b_.column) > b_.tile_columns && !is_private(b_.column) && std::ranges::any_of(b_.factors, is_far);
+  }
+
+  /// The columns that take half of the second-level cache.
+  int64_t room() const { return std::max(target_.l2_bytes / 2 / (b_.block_depth * bytes_), b_.tile_columns); }
+
   void size_blocks() {
-    Exprs packed;
-    Exprs shared;
-    for (std::size_t i = 0; i < 2; ++i) {
-      if (!is_column(b_.factors[i])) shared = b_.factors[i]->variables;
-      b_.packs[i] = is_column(b_.factors[i]) && planner_.choose(Choice::pack_columns, packs_columns(b_.factors[i]));
-      if (b_.packs[i]) packed.push_back(b_.factors[i]);
+    constexpr int64_t kWidening = 8;
+    const int64_t least = least_sizes(sizes_, others_, packed_columns_);
+    b_.sweeps = planner_.choose(Choice::sweep_rows, sweeps());
+    sizes_[b_.column] = strip_columns_ = b_.sweeps ? even_columns(target_.l1_bytes / 2 / (reuse_ * bytes_))
+                                                   : column_block(room() / (is_wide_ ? 2 : 1) / least);
+    if (reuse_ > b_.tile_rows) {
+      const int64_t pieces = target_.threads == 1 || is_wide_ ? target_.threads : 4 * target_.threads;
+      Exprs growing = is_wide_ ? joined(others_, Exprs{b_.column}) : others_;
+      std::erase_if(growing, [&](Expr axis) { return is_batch(axis); });
+      const int64_t most = std::min(room() * (is_wide_ ? kWidening : 1), ceil_divide(all_columns_, pieces));
+      grow(sizes_, growing, (most + strip_columns_ / 2) / (least * strip_columns_));
     }
-    const Exprs others = without(order_, joined(rows_, Exprs{b_.column}));
-    const int64_t least = least_sizes(sizes_, others, packed);
-    const int64_t room = target_.l2_bytes / 2 / (b_.block_depth * bytes_);
-    sizes_[b_.column] = column_block(room / least);
-    int64_t elements = least * sizes_[b_.column];
-    if (reuse_ > b_.tile_rows && !std::ranges::all_of(b_.factors, [&](Expr factor) { return is_column(factor); })) {
-      const int64_t all = extent_of(b_.column) * element_count(extents_of(others));
-      const int64_t share = target_.threads == 1 ? room : std::min(room, all / (4 * int64_t{target_.threads}));
-      grow(sizes_, without(others, shared), share / elements);
-    }
-    elements = sizes_[b_.column];
-    for (const Expr axis : others) elements *= sizes_[axis];
-    columns_ = elements;
+    int64_t columns = sizes_[b_.column];
+    for (const Expr axis : others_) columns *= sizes_[axis];
 
     // Sums that wait in a buffer of their own for the next block of the depth limit the rows.
     const bool waits = !b_.epilogue.empty() && b_.block_depth < extent_of(b_.depth);
     const int64_t least_rows = least_sizes(sizes_, rows_, {});
-    grow(sizes_, rows_, waits ? std::max(2 * target_.l2_bytes / (elements * least_rows * bytes_), kChains) : reuse_);
+    const int64_t waiting = (is_wide_ ? kWidening : 2) * target_.l2_bytes / (columns * least_rows * bytes_);
+    grow(sizes_, rows_, waits ? std::max(waiting, kChains) : reuse_);
     for (const Expr axis : order_) b_.blocks.push_back({axis, sizes_[axis]});
   }
 
@@ -203,12 +237,18 @@ class Blocker {
     const int64_t columns = extent_of(b_.column);
     if (is_private(b_.column)) return columns;
     // A strip of sums should stay in the first-level cache.
-    const int64_t sums = nest_.has_epilogue() ? element_count(planner_.module.buffer_of(nest_.writes[0].target).shape) : 1;
+    const int64_t sums =
+        nest_.has_epilogue() ? element_count(planner_.module.buffer_of(nest_.writes[0].target).shape) : 1;
     if (!b_.epilogue.empty())
       room = std::min(room, std::max(target_.l1_bytes / 2 / (b_.tile_rows * sums * bytes_), 8 * b_.tile_columns));
-    int64_t blocks = ceil_divide(columns, std::max(room, b_.tile_columns));
     // With little reuse there is nothing to keep in the cache but one panel.
-    if (reuse_ <= b_.tile_rows && b_.epilogue.empty()) blocks = ceil_divide(columns, b_.tile_columns);
+    return even_columns(reuse_ <= b_.tile_rows && b_.epilogue.empty() ? b_.tile_columns : room);
+  }
+
+  /// Whole tiles, about `room` columns at most, in blocks that the threads can share equally.
+  int64_t even_columns(int64_t room) const {
+    const int64_t columns = extent_of(b_.column);
+    int64_t blocks = ceil_divide(columns, std::max(room, b_.tile_columns));
     if (columns >= 8 * target_.threads * b_.tile_columns) blocks = round_up(blocks, target_.threads);
     planner_.choose(Choice::block_contraction_columns, blocks > 1);
     return round_up(ceil_divide(columns, blocks), b_.tile_columns);
@@ -217,34 +257,36 @@ class Blocker {
   bool packs_rows(Expr factor) const {
     if (!is_plain(factor, b_.depth)) return true;
     if (!factor->reads_memory || !depends_on(factor, b_.row)) return false;
+
     // Rows far apart in memory fight over a few sets of the cache, so those that are reused get a compact copy.
     const bool along_rows = !is_dense(factor, b_.depth);
     const int64_t stride = stride_along(factor, along_rows ? b_.depth : b_.row).value_or(0) * bytes_;
     const bool collides = stride % (along_rows ? 1024 : 4096) == 0 && stride != 0;
-    return collides && columns_ >= 8 * b_.tile_columns;
+    return collides && extent_of(b_.column) >= 8 * b_.tile_columns;
   }
 
+  /// A few rows, or beside wide columns a quarter of the second-level cache.
   void size_row_blocks() {
-    for (std::size_t i = 0; i < 2; ++i) {
-      if (is_column(b_.factors[i]) || !planner_.choose(Choice::pack_rows, packs_rows(b_.factors[i]))) continue;
-      b_.packs[i] = true;
-      Sizes sizes;
-      least_sizes(sizes, rows_, {b_.factors[i]});
-      sizes[b_.row] = round_up(sizes[b_.row], b_.tile_rows);
-      b_.row_blocks.clear();
-      for (const Expr axis : order_) {
-        if (contains(rows_, axis)) b_.row_blocks.push_back({axis, sizes[axis]});
-      }
+    if (packed_rows_.empty()) return;
+    Sizes sizes;
+    int64_t rows = least_sizes(sizes, rows_, packed_rows_) / sizes[b_.row];
+    rows *= sizes[b_.row] = round_up(sizes[b_.row], b_.tile_rows);
+    if (is_wide_) grow(sizes, rows_, std::max(target_.l2_bytes / 4 / (b_.block_depth * bytes_), kPackingReuse) / rows);
+    for (const Expr axis : order_) {
+      if (contains(rows_, axis)) b_.row_blocks.push_back({axis, sizes[axis]});
     }
   }
 
-  /// In the order of memory if the sums are so short that it is memory which takes the time. Otherwise each row meets
-  /// all the columns while it is at hand.
+  /// In the order of memory if the sums are so short that it is memory which takes the time. Otherwise the side whose
+  /// block is in the cache goes inside.
   void order_strips() {
-    Exprs axes = without(order_, {b_.column});
-    if (b_.block_depth > ir::kSumBlock / 2) std::ranges::stable_partition(axes, [&](Expr a) { return contains(rows_, a); });
-    for (const Expr axis : axes)
-      (is_private(axis) ? b_.sums : b_.strips).push_back({axis, axis == b_.row ? b_.tile_rows : 1});
+    Exprs axes = is_wide_ ? order_ : without(order_, {b_.column});
+    if (is_wide_ || b_.block_depth > ir::kSumBlock / 2)
+      std::ranges::stable_partition(axes, [&](Expr axis) { return contains(rows_, axis) != is_wide_; });
+    for (const Expr axis : axes) {
+      const int64_t size = axis == b_.row ? b_.tile_rows : axis == b_.column ? strip_columns_ : 1;
+      (is_private(axis) ? b_.sums : b_.strips).push_back({axis, size});
+    }
   }
 
   const Planner& planner_;
@@ -255,13 +297,16 @@ class Blocker {
   int64_t bytes_;
   Exprs order_;  ///< The kept axes, from the furthest in memory to the nearest.
   Sizes sizes_;
-  int64_t columns_ = 1;  ///< In a block, along all axes.
+  Exprs others_;  ///< Those that are neither rows nor the lanes.
+  int64_t all_columns_ = 1;
+  Exprs packed_columns_;
+  Exprs packed_rows_;
+  bool is_wide_ = false;  ///< Whether a block of columns is larger than the cache.
+  int64_t strip_columns_ = 1;
   Blocking b_;
 };
 
 }  // namespace
-
-
 
 Blocking block_contraction(const Planner& planner, const Nest& nest) { return Blocker(planner, nest).run(); }
 
@@ -277,7 +322,8 @@ double contraction_cost(const Target& target, const Nest& nest) {
   // Each multiply-add also pays for its share of the loads, which a thin tile spreads over little.
   double each = 1 + 0.5 / static_cast<double>(std::min<int64_t>(reuse, 4)) + (columns <= width ? 0.5 : 0);
   for (const Expr factor : {nest.writes[0].value, nest.writes[0].factor}) {
-    if (depends_on(factor, nest.lanes)) each += (is_dense(factor, nest.lanes) ? 2 : assembly) / static_cast<double>(reuse);
+    if (depends_on(factor, nest.lanes))
+      each += (is_dense(factor, nest.lanes) ? 2 : assembly) / static_cast<double>(reuse);
   }
   const Expr result = nest.writes.back().target;
   const double chunks = std::ceil(depth / ir::kSumBlock);

@@ -15,8 +15,8 @@ struct Cut {
 /// Outermost first.
 using Cuts = std::vector<Cut>;
 
-/// The vector lanes run along `column`. A factor that moves along it is a column factor; the other is broadcast into the
-/// rows of a register tile.
+/// The vector lanes run along `column`. A factor that moves along it is a column factor; the other is broadcast into
+/// the rows of a register tile.
 struct Blocking {
   /// Where the nest has no such axis, one of extent 1.
   Expr row, column, depth;
@@ -35,15 +35,13 @@ struct Blocking {
   std::vector<Write> epilogue;
   /// A column factor is transposed in registers on its way into the tile.
   bool transposes = false;
-  /// The result is far enough away to be fetched while its chains run.
-  bool prefetches = false;
+  /// A large column factor that is hardly reused is read a few whole rows at a time, and the chains wait in memory.
+  bool sweeps = false;
 };
 
 /// The depth over which a row of register tiles rereads its rows from the first-level cache.
 constexpr int64_t kTileDepth = 256;
 
 Blocking block_contraction(const Planner& planner, const Nest& nest);
-
-
 
 }  // namespace cotan::plan

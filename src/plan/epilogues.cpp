@@ -27,15 +27,19 @@ std::optional<Exprs> private_axes(const Statement& product, const Statement& map
   const Exprs own = without(product.axes, map.axes);
   if (map.form != Form::map || map.summed || !without(map.axes, product.axes).empty()) return std::nullopt;
   if (std::ranges::any_of(own, [](Expr axis) { return extent_of(axis) > kShortAxis; })) return std::nullopt;
-  if (!std::ranges::all_of(product.axes, [&](Expr axis) { return contains(sums->operands, axis); })) return std::nullopt;
+  if (!std::ranges::all_of(product.axes, [&](Expr axis) { return contains(sums->operands, axis); }))
+    return std::nullopt;
   const auto is_at_point = [&](Expr written, Expr read) {
-    return contains(own, written) ? is_constant(read) && read->range.within(0, extent_of(written) - 1) : read == written;
+    return contains(own, written) ? is_constant(read) && read->range.within(0, extent_of(written) - 1)
+                                  : read == written;
   };
   for (const Expr load : loads_of(map.operands())) {
     if (load->buffer() == sums->buffer() && !std::ranges::equal(sums->operands, load->operands, is_at_point))
       return std::nullopt;
   }
-  const auto is_indirect = [](Expr target) { return std::ranges::any_of(target->operands, [](Expr e) { return e->reads_memory; }); };
+  const auto is_indirect = [](Expr target) {
+    return std::ranges::any_of(target->operands, [](Expr e) { return e->reads_memory; });
+  };
   return std::ranges::any_of(map.targets(), is_indirect) ? std::nullopt : std::optional(own);
 }
 
@@ -77,7 +81,8 @@ class Fuser {
              buffer.bytes() > std::max(sums.bytes(), planner_.target.l2_bytes);
     };
     return sums.is_temporary() && statements_.at(product.writes[0].target->buffer()) == 2 &&
-           (is_tiled_ || extent_of(product.summed) <= ir::kSumBlock || std::ranges::none_of(footprint, is_worth_tiling));
+           (is_tiled_ || extent_of(product.summed) <= ir::kSumBlock ||
+            std::ranges::none_of(footprint, is_worth_tiling));
   }
 
   Statement with_epilogue(Statement product, const Statement& map, const Exprs& own) const {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "kernel/half.h"
 #include "ops/contract.h"
 #include "ops/order.h"
 #include "ops/reduce.h"
@@ -52,8 +53,24 @@ bool only_rearranges(Expr value) {
   return cost.loads <= 2 && cost.nodes <= kMostNodes && std::ranges::all_of(nodes_of(value), [](Expr e) {
            if (e->kind == Kind::load) return std::ranges::none_of(e->operands, [](Expr i) { return i->reads_memory; });
            return !e->reads_memory ||
-                  (e->kind == Kind::apply && contains(std::array{Opcode::select, Opcode::negate, Opcode::convert}, e->opcode));
+                  (e->kind == Kind::apply &&
+                   contains(std::array{Opcode::select, Opcode::negate, Opcode::convert}, e->opcode));
          });
+}
+
+bool is_widened_bf16(Expr e) {
+  return e->dtype == f32 && e->kind == Kind::apply && e->opcode == Opcode::convert && e->operands[0]->dtype == bf16;
+}
+
+/// The factor's elements at 2 * pair and after it, where that is past the end 0.
+Expr in_pairs(Expr factor, Expr summed, Expr pair) {
+  Module& module = *factor->module;
+  const auto at = [&](Expr index) { return substitute(factor->operands[0], {summed}, {index}); };
+  const Expr last = module.index(extent_of(summed) - 1);
+  const Expr second = pair * 2 + 1;
+  const Expr first = at(pair * 2);
+  const Expr is_inside = apply(Opcode::less_equal, second, last);
+  return make_pair(first, select(is_inside, at(apply(Opcode::minimum, second, last)), module.constant({bf16, 0})));
 }
 
 }  // namespace
@@ -144,6 +161,10 @@ Expr Lowering::lower_contract(const Node& node, const ir::Contract& op) {
   if (planner_.choose(Choice::chunks_side_by_side,
                       graph_.types[result].size() <= kFewResults && depth >= kManyChunks * ir::kSumBlock)) {
     contract_by_chunks(shape(result), summed, {place, a, b});
+  } else if (planner_.may_reorder_sums && planner_.target.bf16_dot && is_widened_bf16(a) && is_widened_bf16(b) &&
+             std::min(lhs.free_elements, rhs.free_elements) > 1) {
+    const Expr pair = module_.variable(ceil_divide(depth, 2));
+    emit(Form::contraction, shape(result), pair, {place, in_pairs(a, summed, pair), in_pairs(b, summed, pair)});
   } else {
     emit(Form::contraction, shape(result), summed, {place, a, b});
   }

@@ -30,7 +30,8 @@ bool divides_long_axis(Expr e) {
   });
 }
 
-/// One load for all the pieces, if they are slices of one buffer at equal distances, as the parts of a complex input are.
+/// One load for all the pieces, if they are slices of one buffer at equal distances, as the parts of a complex input
+/// are.
 Expr as_one_load(const Exprs& pieces, Expr position) {
   const auto is_alike = [&](Expr piece) { return piece->kind == Kind::load && piece->buffer() == pieces[0]->buffer(); };
   if (pieces.size() < 2 || !std::ranges::all_of(pieces, is_alike)) return {};

@@ -9,18 +9,6 @@ namespace {
 /// The parts of complex numbers, and the like, leave a load dense.
 constexpr int64_t kDenseStride = 2;
 
-/// The longest run that wastes little of `depth`.
-int64_t run_for(const Shape& places, int64_t depth, bool is_whole) {
-  int64_t run = 1;
-  for (const int64_t place : places) {
-    if (is_whole || 2 * place <= depth) run = place;
-  }
-  return run == 1 && places.size() > 1 ? std::gcd(places[1], depth) : run;
-}
-
-/// Whether `start` is always a multiple of `run`.
-bool is_aligned(Expr start, int64_t run) { return modulo(start, run) == start->module->index(0); }
-
 }  // namespace
 
 Shape place_values(Expr factor, Expr summed) {
@@ -64,17 +52,53 @@ std::optional<int64_t> dense_place(Expr factor, Expr summed) {
   return std::nullopt;
 }
 
+Expr new_loop(Module& module, int64_t extent, Exprs& loops) {
+  return extent == 1 ? module.index(0) : loops.emplace_back(module.variable(extent));
+}
+
+Runs::Runs(Expr factor, Expr summed, Tile depth)
+    : places_(place_values(factor, summed)), start_(depth.start), tile_(depth.length), depth_(extent_of(summed)) {
+  // The longest that wastes little.
+  for (const int64_t place : places_) {
+    if (depth.length == depth_ || 2 * place <= depth.length) length_ = place;
+  }
+  if (length_ == 1 && places_.size() > 1) length_ = std::gcd(places_[1], depth.length);
+  // A sum that is cut into tiles from outside may end anywhere in a run.
+  if (depth_ % length_ != 0) length_ = 1;
+  count_ = std::min(ceil_divide(modulo(start_, length_)->range.high + depth.length, length_), depth_ / length_);
+}
+
+Runs::Point Runs::loop_over(Exprs& loops) const {
+  Module& module = *start_->module;
+  const Expr run = new_loop(module, count_, loops);
+  Expr within = module.index(0);
+  int64_t above = length_;
+  for (auto place = places_.rbegin(); place != places_.rend(); ++place) {
+    if (*place < above) within = within + new_loop(module, std::exchange(above, *place) / *place, loops) * *place;
+  }
+
+  return {(first_run() + run) * length_ + within, run * length_ + within};
+}
+
+/// The clamp changes nothing, but shows that no read leaves the runs.
+Expr Runs::skew() const { return clamp_index(start_ - first_run() * length_, elements() - tile_); }
+
+/// Near the end of the sum they start earlier, so as not to pass it.
+Expr Runs::first_run() const {
+  return apply(Opcode::minimum, quotient(start_, length_), start_->module->index(depth_ / length_ - count_));
+}
+
 Panel::Panel(const Planner& planner, Expr factor, const Tiles& box, Expr side, int64_t width, Expr summed)
-    : planner_(planner), factor_(factor), box_(box), side_(side), summed_(summed), width_(width) {
-  const Tile depth = box.at(summed);
-  run_ = run_for(place_values(factor, summed), depth.length, depth.length == extent_of(summed));
-  // A sum that is cut into tiles from outside may start anywhere in a run.
-  if (extent_of(summed) % run_ != 0) run_ = 1;
-  const Expr skew = modulo(depth.start, run_);
-  planner.choose(Choice::pack_past_block, !is_aligned(depth.start, run_));
-  runs_ = ceil_divide(skew->range.high + depth.length, run_);
+    : planner_(planner),
+      factor_(factor),
+      box_(box),
+      side_(side),
+      summed_(summed),
+      width_(width),
+      runs_(factor, summed, box.at(summed)) {
+  planner.choose(Choice::pack_past_block, runs_.elements() > box.at(summed).length);
   // Single rows get a line between them, or they might all fall into one set of the cache.
-  tile_stride_ = runs_ * run_ * width + (width == 1 ? kCacheLine / size_of(factor->dtype) : 0);
+  tile_stride_ = runs_.elements() * width + (width == 1 ? kCacheLine / size_of(factor->dtype) : 0);
   Shape shape;
   for (const Expr axis : without(factor->variables, {side, summed})) {
     if (!box.contains(axis) || box.at(axis).length == 1) continue;
@@ -97,9 +121,7 @@ Block Panel::pack_tiles(int64_t first, int64_t count, int64_t width) const {
   if (count == 0 || width == 0) return {};
   Module& module = planner_.module;
   Statement copy;
-  const auto loop = [&](int64_t extent) {
-    return extent == 1 ? module.index(0) : copy.axes.emplace_back(module.variable(extent));
-  };
+  const auto loop = [&](int64_t extent) { return new_loop(module, extent, copy.axes); };
   Rewriter at;
   for (const auto& [axis, tile] : box_) at.replace(axis, tile.start);
   Expr offset = module.index(0);
@@ -110,19 +132,11 @@ Block Panel::pack_tiles(int64_t first, int64_t count, int64_t width) const {
     offset = offset + position * other_strides_[d];
   }
   const Expr tile = loop(count) + first;
-  const Expr run = loop(runs_);
-  Expr within = module.index(0);
-  int64_t above = run_;
-  const Shape places = place_values(factor_, summed_);
-  for (auto place = places.rbegin(); place != places.rend(); ++place) {
-    if (*place < above) within = within + loop(std::exchange(above, *place) / *place) * *place;
-  }
+  const Runs::Point down = runs_.loop_over(copy.axes);
   const Expr across = loop(width);
-  // A run past the end of the sum is never read, and repeats the last.
-  const Expr last_run = module.index(extent_of(summed_) / run_ - 1);
-  at.replace(summed_, apply(Opcode::minimum, quotient(box_.at(summed_).start, run_) + run, last_run) * run_ + within);
+  at.replace(summed_, down.index);
   at.replace(side_, box_.at(side_).start + tile * width_ + across);
-  offset = offset + tile * tile_stride_ + (run * run_ + within) * width_ + across;
+  offset = offset + tile * tile_stride_ + down.position * width_ + across;
   copy.writes = {{module.load(buffer_, {offset}), at(factor_)}};
   return bind_map(planner_, with_best_lanes(planner_, copy));
 }
@@ -131,8 +145,8 @@ Expr Panel::read(const Tiles& tile) const {
   const Expr origin = box_.at(side_).start;
   const Expr start = width_ == 1 ? side_ : tile.at(side_).start;
   const Expr first = box_.at(summed_).start;
-  Expr offset = quotient(start - origin, width_) * tile_stride_ + (side_ - start) +
-                (summed_ - first + modulo(first, run_)) * width_;
+  Expr offset =
+      quotient(start - origin, width_) * tile_stride_ + (side_ - start) + (summed_ - first + runs_.skew()) * width_;
   for (std::size_t d = 0; d < others_.size(); ++d)
     offset = offset + (others_[d] - box_.at(others_[d]).start) * other_strides_[d];
   return planner_.module.load(buffer_, {offset});

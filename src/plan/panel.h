@@ -13,6 +13,34 @@ std::optional<int64_t> dense_place(Expr factor, Expr summed);
 /// does.
 bool is_dense(Expr e, Expr axis);
 
+/// A new variable, added to `loops`; or 0 if there is nothing to loop over.
+Expr new_loop(Module& module, int64_t extent, Exprs& loops);
+
+/// A tile of the depth, widened to whole runs of a length that lets the summed axes be loops of their own.
+class Runs {
+ public:
+  Runs(Expr factor, Expr summed, Tile depth);
+
+  struct Point {
+    Expr index;     ///< In the whole sum.
+    Expr position;  ///< From the start of the first run.
+  };
+  Point loop_over(Exprs& loops) const;
+  /// Where the tile starts in its first run.
+  Expr skew() const;
+  int64_t elements() const { return count_ * length_; }
+
+ private:
+  Expr first_run() const;
+
+  Shape places_;
+  Expr start_;
+  int64_t tile_;
+  int64_t depth_;
+  int64_t length_ = 1;
+  int64_t count_ = 0;
+};
+
 /// Its layout is [other axes..., tiles along `side`, depth, `width`].
 class Panel {
  public:
@@ -31,9 +59,7 @@ class Panel {
   Expr side_;
   Expr summed_;
   int64_t width_;
-  /// The depth is packed in whole runs of this length, so that the summed axes inside a run are loops of their own.
-  int64_t run_ = 1;
-  int64_t runs_ = 0;
+  Runs runs_;
   int64_t tile_stride_ = 0;
   Exprs others_;
   Strides other_strides_;

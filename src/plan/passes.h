@@ -12,8 +12,8 @@ namespace cotan::plan {
 /// For Fast alone: a product whose one use is a sum or a difference joins it in an FMA. Composites stay whole.
 ir::Graph fuse_multiply_adds(const ir::Graph& graph);
 
-/// Expands the composites that are not elementwise, leaves each reduction one axis, moves invariant work out of scans and
-/// shares equal nodes.
+/// Expands the composites that are not elementwise, leaves each reduction one axis, moves invariant work out of scans
+/// and shares equal nodes.
 ir::Graph simplify(const ir::Graph& graph);
 
 /// Turns the graph into statements. Views become index maps, and a value that is cheap or used once is not stored.
@@ -37,8 +37,8 @@ void merge_statements(const Planner& planner, Tree& tree);
 /// Drops the writes to temporaries that nothing reads.
 void remove_dead_writes(const Planner& planner, Tree& tree);
 
-/// Makes a small map that alone reads a contraction the epilogue of that, so that the sums need no buffer. It runs before
-/// tiling, and again after.
+/// Makes a small map that alone reads a contraction the epilogue of that, so that the sums need no buffer. It runs
+/// before tiling, and again after.
 void fuse_epilogues(const Planner& planner, Tree& tree, bool is_tiled);
 
 /// Fuses in the cache: statements that share an axis move under one loop over its tiles, and the buffers between them

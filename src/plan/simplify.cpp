@@ -59,7 +59,7 @@ class Simplifier {
       const auto [flat, axis] = flatten(operands[0], reduce->axes);
       return share(std::make_shared<ir::Reduce>(reduce->kind, Axes{axis}), {flat});
     }
-    
+
     if (const auto* scan = op->as<ir::Scan>()) {
       const auto [body, constants, arguments] = hoist(simplify(*scan->body), scan->constants, operands);
       return builder.add(ir::make_scan(body, scan->length, constants, scan->carries, scan->reverse), arguments);

@@ -29,8 +29,8 @@ struct Write {
 
 /// At each point a map computes all of its values before it stores any.
 ///
-/// The writes of a contraction after its first are its epilogue: a map over some of its axes. The first target then only
-/// names the sums of one point of that map, by the other axes, and is never stored.
+/// The writes of a contraction after its first are its epilogue: a map over some of its axes. The first target then
+/// only names the sums of one point of that map, by the other axes, and is never stored.
 struct Statement {
   Form form = Form::map;
   Exprs axes;   ///< The kept ones.

@@ -118,7 +118,9 @@ Register Function::compute_load(Expr load) {
   for (const Exprs& run : runs_of(neighbours, longest_run(writer_, load->dtype, width))) {
     if (!contains(run, load)) continue;
     const std::vector<Register> columns =
-        write_run_load(writer_, load->dtype, width, static_cast<int>(run.size()), lane_addresses(run[0]));
+        stride == 2 && run.size() == 2
+            ? write_pairs_load(writer_, load->dtype, width, lane_addresses(run[0])(0))
+            : write_run_load(writer_, load->dtype, width, static_cast<int>(run.size()), lane_addresses(run[0]));
     for (std::size_t c = 0; c < run.size(); ++c) remember(run[c], columns[c]);
   }
   return value_of(load);
@@ -159,6 +161,8 @@ void Function::write_stores(const Neighbours& targets, const std::unordered_map<
       can_stream(values.at(first))) {
     write_streaming_store(writer_, values_of(whole[0]), lane_addresses(first)(0));
     has_streamed_ = true;
+  } else if (stride == 2 && whole.size() == 1 && targets.size() == 2) {
+    write_pairs_store(writer_, values_of(whole[0]), lane_addresses(first)(0));
   } else if (stride == 1) {
     for (const auto& [offset, target] : targets) {
       const Register value = writer_.slice(values.at(target), 0, moved_width(target));

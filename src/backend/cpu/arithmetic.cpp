@@ -128,6 +128,21 @@ Register write_f16_conversion(Writer& w, const Register& x) {
       fmt::format("{} {} {} to {}", widens ? "fpext" : "bitcast", half, between, type_name(result, x.width)));
 }
 
+Register write_pair_dot(Writer& w, std::span<const Register> operands) {
+  constexpr int kLanes = 16;
+  const std::string pairs = "<32 x bfloat>";
+  std::vector<Register> parts;
+  for (int first = 0; first < operands[2].width; first += kLanes) {
+    const auto factor = [&](int i) {
+      return std::pair(pairs,
+                       w.pointer(fmt::format("bitcast {} to {}", w.slice(operands[i], first, kLanes).typed(), pairs)));
+    };
+    Register& sum = parts.emplace_back(w.slice(operands[2], first, kLanes));
+    sum.name = w.call(sum.type(), "llvm.x86.avx512bf16.dpbf16ps.512", {{sum.type(), sum.name}, factor(0), factor(1)});
+  }
+  return w.slice(w.concatenate(std::move(parts)), 0, operands[2].width);
+}
+
 Register write_quotient(Writer& w, const Register& dividend, int64_t divisor, bool may_be_negative) {
   if (!may_be_negative) return w.binary("udiv", dividend, integer_like(dividend, divisor));
   const Register is_negative = w.compare("slt", dividend, integer_like(dividend, 0));

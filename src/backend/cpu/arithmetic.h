@@ -16,4 +16,7 @@ Register write_quotient(Writer& writer, const Register& dividend, int64_t diviso
 /// From f16 to f32 or back, on a machine that converts f16.
 Register write_f16_conversion(Writer& w, const Register& x);
 
+/// By AVX-512's instruction.
+Register write_pair_dot(Writer& writer, std::span<const Register> operands);
+
 }  // namespace cotan::cpu

@@ -63,6 +63,9 @@ Register Function::compute(Expr e) {
     case Kind::load: return compute_load(e);
     case Kind::apply: return compute_applied(e);
     case Kind::rarely: return compute_rarely(e);
+    case Kind::pair_dot:
+      if (!writer_.machine.has_bf16_dot()) return value_of(spell_out_pair_dot(e), e->width);
+      return write_pair_dot(writer_, mapped(e->operands, [&](Expr operand) { return value_of(operand, e->width); }));
     case Kind::constant: break;
   }
   bug("a constant needs no instruction");

@@ -63,6 +63,7 @@ void use_vectors(Machine& machine, const Level& level) {
   machine.target.vector_bytes = level.vector_bytes;
   machine.target.vector_registers = level.vector_registers;
   machine.target.has_fma = !machine.is_x86() || level.vector_bytes >= 32;
+  machine.target.bf16_dot = machine.has_bf16_dot();
 }
 
 Machine find_host() {

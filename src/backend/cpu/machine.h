@@ -15,6 +15,7 @@ struct Machine {
   plan::Target target;
 
   bool is_x86() const { return triple.starts_with("x86_64"); }
+  bool has_bf16_dot() const { return features.find("+avx512bf16") != std::string::npos; }
   bool converts_f16() const {
     return !is_x86() || cpu == "x86-64-v3" || cpu == "x86-64-v4" || features.find("+f16c") != std::string::npos;
   }

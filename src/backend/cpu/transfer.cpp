@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/check.h"
+#include "base/lists.h"
 
 namespace cotan::cpu {
 namespace {
@@ -140,6 +141,19 @@ void write_run_store(Writer& w, std::span<const Register> columns, const LaneAdd
     const Register row = assemble(w, rows[lane]);
     write_store(w, row, address(lane));
   }
+}
+
+std::vector<Register> write_pairs_load(Writer& w, DType dtype, int width, const std::string& address) {
+  const Register both = write_load(w, dtype, 2 * width, address);
+  return mapped(range(0, 2), [&](int part) {
+    return w.shuffle(both, both, mapped(range(0, width), [&](int lane) { return 2 * lane + part; }));
+  });
+}
+
+void write_pairs_store(Writer& w, std::span<const Register> columns, const std::string& address) {
+  const int width = columns[0].width;
+  const std::vector<int> picks = mapped(range(0, 2 * width), [&](int i) { return i % 2 * width + i / 2; });
+  write_store(w, w.shuffle(columns[0], columns[1], picks), address);
 }
 
 bool can_stream(const Register& column) {

@@ -26,6 +26,10 @@ std::vector<Register> write_run_load(Writer& writer, DType dtype, int width, int
 /// The reverse: each lane's elements of `columns` go to consecutive places.
 void write_run_store(Writer& writer, std::span<const Register> columns, const LaneAddress& address);
 
+/// The same for pairs with no gaps between them, such as complex numbers, which move as whole vectors.
+std::vector<Register> write_pairs_load(Writer& writer, DType dtype, int width, const std::string& address);
+void write_pairs_store(Writer& writer, std::span<const Register> columns, const std::string& address);
+
 /// Whether `write_streaming_store` can take such columns.
 bool can_stream(const Register& column);
 /// Stores the columns interleaved, with no gaps, past the cache if the address is aligned for that.
