@@ -14,7 +14,7 @@ std::optional<Lookahead> Lookahead::of(Expr access, const Tiles& box, Expr summe
     if (box.contains(axis)) at.replace(axis, box.at(axis).start + new_loop(module, box.at(axis).length, loops));
   }
   at.replace(summed, Runs(access, summed, box.at(summed)).loop_over(loops).index);
-  Expr offset = at(access)->operands[0];
+  Expr offset = at(access->operands[0]);
 
   std::vector<Digit> digits;
   for (const Expr loop : loops) {
@@ -31,7 +31,8 @@ std::optional<Lookahead> Lookahead::of(Expr access, const Tiles& box, Expr summe
     stretch += digits[0].stride * (digits[0].extent - 1);
 
   Lookahead ahead;
-  ahead.first_ = module.load(access->buffer(), {offset + (stretch - 1) % line});
+  ahead.buffer_ = access->buffer();
+  ahead.first_ = offset + (stretch - 1) % line;
   ahead.digits_ = prepended(Digit{line, ceil_divide(stretch, line)}, digits);
   int64_t lines = 1;
   for (const Digit& digit : ahead.digits_) lines *= digit.extent;
@@ -47,14 +48,15 @@ Exprs Lookahead::places(Expr done, int64_t amount) const {
   for (int64_t i = 0; i < count && count <= kMostLines; ++i) {
     Expr number = quotient(done, work_per_line_) + i;
     // Each digit adds what its stride has beyond the sweep of the one below, which spares the remainders.
-    Expr offset = first_->operands[0];
+    Expr offset = first_;
     int64_t sweep = 0;
     for (const Digit& digit : digits_) {
       offset = offset + number * (digit.stride - sweep);
       sweep = digit.stride * digit.extent;
       number = quotient(number, digit.extent);
     }
-    lines.push_back(with_operands(first_, {offset}));
+    // A constant at a known place is no load.
+    if (const Expr line = offset->module->load(buffer_, {offset}); line->kind == Kind::load) lines.push_back(line);
   }
   return lines;
 }

@@ -9,7 +9,7 @@ namespace cotan::plan {
 /// The cache lines that one access reaches in a box.
 class Lookahead {
  public:
-  /// `work` is the multiply-adds during which they are to arrive. Nothing if the access is not affine in the box.
+  /// `work` is the multiply-adds during which they are to arrive. Nothing if the access has an index from memory.
   static std::optional<Lookahead> of(Expr access, const Tiles& box, Expr summed, int64_t work);
 
   /// What to ask for during the `amount` of work that follows the first `done`.
@@ -21,6 +21,7 @@ class Lookahead {
     int64_t extent;
   };
 
+  BufferId buffer_ = 0;
   Expr first_;
   std::vector<Digit> digits_;  ///< Of a line's number, the lowest first.
   int64_t work_per_line_ = 1;
