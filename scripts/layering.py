@@ -22,6 +22,7 @@ LEVELS = [
     ["stablehlo", "io"],
     ["array"],
     ["contract"],
+    ["nn"],
 ]
 LEVEL_OF = {folder: level for level, folders in enumerate(LEVELS) for folder in folders}
 # The other public headers belong to src/array.
@@ -43,7 +44,7 @@ def includes(file: Path) -> Iterator[tuple[int, str, Path | None]]:
 
 def layer_of(file: Path) -> str:
     if file.parts[0] == "include":
-        return PUBLIC_HEADERS.get(file.name, "array")
+        return "nn" if file.parts[2] in ("nn", "nn.h") else PUBLIC_HEADERS.get(file.name, "array")
     return file.parts[1] if file.parts[0] == "src" else file.parts[0]
 
 

@@ -1,0 +1,105 @@
+#include <cotan/creation.h>
+#include <cotan/jit_in_place.h>
+
+#include <mutex>
+#include <unordered_map>
+
+#include "array/program_data.h"
+#include "array/tracing.h"
+
+namespace cotan::detail {
+namespace {
+
+/// Whether writing to `x` changes no other array, or only memory that the caller lent for that.
+bool may_overwrite(const Array& x) {
+  const Tensor& tensor = tensor_of(x);
+  if (!data_of(x).writable) return false;
+  if (tensor.owner == nullptr) return true;
+  return data_of(x).row_major && Access::data(x).use_count() == 1 && tensor.owner.use_count() == 1;
+}
+
+void require_same_types(const Arrays& state, const std::vector<Type>& outputs) {
+  for (std::size_t i = 0; i < state.size(); ++i) {
+    if (type_of(state[i]) == outputs[i]) continue;
+    refuse("leaf {} of the state is {} before the call, but {} after it", i, describe(state[i]), to_string(outputs[i]));
+  }
+}
+
+/// `state`, and then new arrays for the outputs of the other `types`.
+Arrays destinations(Arrays state, const std::vector<ArrayType>& types) {
+  for (const ArrayType& type : std::span(types).subspan(state.size())) {
+    state.push_back(concrete(Tensor::allocate({type.dtype, type.shape})));
+  }
+  return state;
+}
+
+}  // namespace
+
+struct InPlaceCache::Entries {
+  struct Entry {
+    Executable executable;
+    std::vector<ArrayType> output_types;
+    Prototype prototype;
+  };
+
+  CompileOptions options;
+  Where where;
+  std::mutex mutex;
+  std::unordered_map<std::string, Entry> by_key;
+
+  /// Entries are never removed, so the pointer stays valid.
+  const Entry* find(const std::string& key) {
+    const std::lock_guard lock(mutex);
+    const auto found = by_key.find(key);
+    return found == by_key.end() ? nullptr : &found->second;
+  }
+
+  const Entry* insert(std::string key, Entry entry) {
+    const std::lock_guard lock(mutex);
+    return &by_key.emplace(std::move(key), std::move(entry)).first->second;
+  }
+};
+
+InPlaceCache::InPlaceCache(CompileOptions options, Where where) : entries_(std::make_shared<Entries>()) {
+  entries_->options = std::move(options);
+  entries_->where = where;
+}
+
+std::pair<Arrays, InPlaceCache::Prototype> InPlaceCache::call(std::string structure, const std::vector<Array*>& state,
+                                                              const Arrays& arguments, const FlatFunction& f,
+                                                              const std::function<Prototype()>& prototype) const {
+  const Call call("jit_in_place", entries_->where);
+  Arrays leaves;
+  for (Array* leaf : state) {
+    if (!is_tracing() && !may_overwrite(*leaf)) *leaf = copy(*leaf);
+    leaves.push_back(*leaf);
+  }
+  const Arrays inputs = joined(leaves, arguments);
+  if (is_tracing()) {
+    const Traced traced = trace_function(f, parameters_like(inputs));
+    const auto [next, results] = split_at(call_graph(traced.graph, joined(inputs, traced.captures)), state.size());
+    require_same_types(leaves, traced.output_types());
+    for (std::size_t i = 0; i < state.size(); ++i) *state[i] = next[i];
+    return {results, prototype()};
+  }
+  std::string key = std::move(structure);
+  for (const Array& x : inputs) {
+    encode(type_of(x).dtype, key);
+    encode(type_of(x).shape, key);
+    encode(is_weak(x), key);
+  }
+  const Entries::Entry* entry = entries_->find(key);
+  if (entry == nullptr) {
+    const Program program(f, inputs);
+    require_same_types(leaves, Access::data(program)->outputs);
+    // Naming the donors now spares compiling a variant without them, which would never run.
+    const Program donating = ProgramData::for_run(program, inputs, destinations(leaves, program.output_types()));
+    entry =
+        entries_->insert(std::move(key), {compile(donating, entries_->options), program.output_types(), prototype()});
+  }
+  const Arrays outputs = destinations(std::move(leaves), entry->output_types);
+  entry->executable.run(inputs, outputs);
+  return {split_at(outputs, state.size()).second, entry->prototype};
+}
+
+}  // namespace cotan::detail
