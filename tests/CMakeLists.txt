@@ -36,6 +36,11 @@ target_link_libraries(resave PRIVATE cotan)
 add_executable(export_programs python/export_programs.cpp)
 target_link_libraries(export_programs PRIVATE test_support gradbench_evals)
 set_target_properties(resave export_programs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# `make test-torch` builds this one.
+add_executable(nn_cases EXCLUDE_FROM_ALL python/nn_cases.cpp)
+target_link_libraries(nn_cases PRIVATE cotan)
+target_compile_options(nn_cases PRIVATE -O0)
+set_target_properties(nn_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 target_link_libraries(test_tools PRIVATE adbench command gradbench_protocol)
 target_link_libraries(test_examples PRIVATE mixture)
@@ -54,3 +59,6 @@ add_test(NAME demo COMMAND cotan-demo --threads 2 --plot ${CMAKE_CURRENT_BINARY_
 
 get_property(all_tests DIRECTORY PROPERTY TESTS)
 set_tests_properties(${all_tests} PROPERTIES ENVIRONMENT COTAN_CACHE_DIR=)  # Leave the user's cache alone.
+
+set(COTAN_RNN_DATA ${PROJECT_SOURCE_DIR}/../shared/data/rnn CACHE PATH "Reference values of recurrent cells, if any")
+set_property(TEST nn APPEND PROPERTY ENVIRONMENT COTAN_RNN_DATA=${COTAN_RNN_DATA})

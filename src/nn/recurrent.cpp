@@ -58,12 +58,12 @@ Array with_clipped_gradient(const Array& x, double limit) {
   return custom_vjp([](const Array& same) { return same; }, pullback)(x);
 }
 
-/// The states after one step, in the type of those before it.
+/// The states after one step, in the type of those before it. The product reads h as it is `stored`.
 Arrays advance(const Cell& cell, const Arrays& states, const Array& x, const Array& weight, const Arrays& bias,
-               std::optional<double> gradient_clip) {
+               DType stored, std::optional<double> gradient_clip) {
   const DType computed = states[0].dtype();
   const Array h = gradient_clip ? with_clipped_gradient(states[0], *gradient_clip) : states[0];
-  const Array product = dot_general(astype(h, weight.dtype()), weight, {{2}, {1}}, {{1}, {0}}, {.result = computed});
+  const Array product = dot_general(astype(astype(h, stored), computed), weight, {{2}, {1}}, {{1}, {0}});
   Arrays next = cell.step(states, {unstack(astype(x, computed), 1), unstack(transpose(product, {2, 1, 0, 3})), bias});
   require_states("new", cell, next, states[0].shape(), "[batch, heads, head size]");
   for (Array& state : next) state = astype(state, computed);
@@ -77,7 +77,8 @@ Recurrence scan_cell(const Cell& cell, const Array& inputs, const Array& weight,
   Arrays first = options.initial;
   if (first.empty()) first.assign(cell.states, zeros({inputs.shape(0), inputs.shape(3), inputs.shape(4)}, computed));
   for (Array& state : first) state = astype(state, computed);
-  const Array matrix = astype(weight, stored);
+  // Widened outside the loop, so that their gradients are not rounded to 16 bits at every step.
+  const Array matrix = astype(weight, computed);
   const Arrays offsets = unstack(astype(bias, computed));
   Arrays slices{swapaxes(inputs, 0, 1)};
   if (options.lengths) slices.push_back(expand_dims(active_steps(*options.lengths, inputs), {2, 3}));
@@ -85,7 +86,7 @@ Recurrence scan_cell(const Cell& cell, const Array& inputs, const Array& weight,
   const auto step = [&](const Arrays& states, const Arrays& slice) {
     // Padding may hold anything, and a product's gradient is not guarded against NaN.
     const Array x = options.lengths ? where(expand_dims(slice[1], 1), slice[0], 0) : slice[0];
-    Arrays next = advance(cell, states, x, matrix, offsets, options.gradient_clip);
+    Arrays next = advance(cell, states, x, matrix, offsets, stored, options.gradient_clip);
     Arrays outputs;
     for (int i = 0; i < cell.states; ++i) {
       outputs.push_back(astype(options.lengths ? where(slice[1], next[i], 0) : next[i], stored));

@@ -111,7 +111,7 @@ Arrays detail::train(TrainState& state, const Optimizer& optimizer, const std::f
 void save_checkpoint(const std::string& path, const TrainState& state, std::map<std::string, std::string> metadata,
                      Where where) {
   as_call("nn::save_checkpoint", where, [&] {
-    metadata[kVersionEntry] = kVersion;
+    metadata.insert_or_assign(kVersionEntry, std::string(kVersion));
     save_safetensors(path, entries_of(state), metadata);
   });
 }
