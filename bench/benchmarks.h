@@ -15,9 +15,18 @@ struct ProductTask {
   int threads = 1;
   bool fast = false;
 };
-/// Prints the seconds to compile, the arena's bytes and the flops. Then answers each line "RIVAL CALLS" of standard
-/// input with the seconds that those took.
+/// Prints the seconds to compile, the arena's bytes and the flops, and then serves turns.
 void serve_product(const ProductTask& task);
+
+struct NetworkTask {
+  std::string name;
+  std::string data;    ///< The .npz of its parameters and inputs.
+  std::string result;  ///< The .npy for what networks.py compares.
+  int threads = 1;
+};
+/// Prints the seconds of the first call, and then serves turns.
+void serve_network(const NetworkTask& task);
+
 /// One core's GFLOP/s of f32 multiply-adds in registers.
 void peak(double seconds);
 /// The cost of calling a trivial executable.

@@ -17,10 +17,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from turns import KEEP_MEMORY, print_header, print_row
 from workloads import EVALS, Input
-
-# A peer that allocates is timed at its best when glibc keeps what it frees.
-KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "4000000000", "MALLOC_MMAP_THRESHOLD_": "4000000000"}
 
 
 @dataclass
@@ -84,16 +82,6 @@ def compare(args: argparse.Namespace, name: str, function: str, sizes: tuple[int
     if one.answer != two.answer or not agree(one.answer, peer.answer, EVALS[name].tolerance):
         sys.exit(f"{name} {function} {sizes}: the answers differ")
     return one, two, peer
-
-
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def print_header(*titles: str) -> None:
-    print()
-    print_row(*titles)
-    print("|---" * len(titles) + "|")
 
 
 def compare_with_jax(prepare: dict[str, float], rounds: int) -> None:

@@ -169,7 +169,7 @@ def det(data: Input) -> Job:
 def descend(cost: Callable[[Array], Array], start: Array) -> Any:
     """In forward mode, since JAX has no other through a while loop."""
 
-    def is_moving(now: Any) -> Array:
+    def is_moving(now: Any) -> Any:
         return jnp.minimum(now[3], 1) * jnp.linalg.norm(now[2]) > 1e-5
 
     def step(now: Any) -> Any:

@@ -20,6 +20,13 @@ int main(int argc, char** argv) try {
   product->add_option("--threads", task.threads);
   product->add_flag("--fast", task.fast);
   product->callback([&] { bench::serve_product(task); });
+  bench::NetworkTask model;
+  CLI::App* network = app.add_subcommand("network", "The same for networks.py");
+  network->add_option("name", model.name)->required();
+  network->add_option("data", model.data)->required();
+  network->add_option("-o", model.result)->required();
+  network->add_option("--threads", model.threads);
+  network->callback([&] { bench::serve_network(model); });
   app.add_subcommand("peak", "One core's GFLOP/s in f32")->callback([&] { bench::peak(seconds); });
   app.add_subcommand("calls", "The cost of calling a trivial program")->callback([&] { bench::calls(seconds); });
   std::string peer;

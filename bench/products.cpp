@@ -85,8 +85,7 @@ void serve_product(const ProductTask& task) {
   std::cout << compiling.count() << ' ' << executable.arena_bytes() << ' '
             << ct::einsum_path(task.subscripts, inputs).flops << '\n'
             << std::flush;
-  std::string name;
-  for (int calls = 0; std::cin >> name >> calls;) std::cout << time_of(rivals.at(name), calls) << '\n' << std::flush;
+  serve_turns(rivals);
   ct::save_npz(task.results, results);
 }
 

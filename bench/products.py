@@ -1,22 +1,16 @@
 """Times Cotan's contractions beside OpenBLAS, NumPy, PyTorch and JAX, and prints Markdown tables.
 
 All get the same signed, row-major inputs and threads, and give a row-major result of the inputs' type. They sum in that
-type, or in f32 for bf16, which Cotan runs under Fast. They take turns on the monotonic clock, and the last result of each
-is compared with f64. Needs numpy, scipy (for its OpenBLAS), ml_dtypes, opt_einsum, torch and jax.
+type, or in f32 for bf16, which Cotan runs under Fast. They take turns on the monotonic clock, and the last result of
+each is compared with f64. Needs numpy, scipy (for its OpenBLAS), ml_dtypes, opt_einsum, torch and jax.
 """
 
 import argparse
 import importlib.util
-import os
 import statistics
 import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
-from subprocess import PIPE
 from typing import Any
 
 import jax
@@ -24,44 +18,17 @@ import ml_dtypes
 import numpy as np
 import opt_einsum
 import torch
-from gradbench import KEEP_MEMORY, print_header, print_row
 from product_cases import GROUPS, Case
-
-TURN_SECONDS = 0.03
-# Long enough for the last rival's threads to stop spinning.
-PAUSE_SECONDS = 0.15
-
-
-@dataclass
-class Rival:
-    time_of: Callable[[int], float]
-    result: Any = None
-    times: list[float] = field(default_factory=list)
-
-    def median(self) -> float:
-        return statistics.median(self.times)
-
-    def spread(self) -> float:
-        low, _, high = statistics.quantiles(self.times)
-        return (high - low) / self.median()
-
-
-def in_this_process(function: Callable[[], Any]) -> Rival:
-    def time_of(calls: int) -> float:
-        start = time.monotonic()
-        for _ in range(calls):
-            rival.result = function()
-        return time.monotonic() - start
-
-    rival = Rival(time_of)
-    return rival
+from turns import Rival, in_this_process, print_header, print_row, run_again_with, take_turns, worker
 
 
 def python_rivals(case: Case, operands: list[Any]) -> dict[str, Rival]:
     """Each writes into an array that exists where it can, and a network goes in the optimal order."""
     path = opt_einsum.contract_path(case.subscripts, *operands, optimize="optimal")[0]
     is_half = case.dtype == "bfloat16"
-    tensors = [torch.from_numpy(x.view(np.int16)).view(torch.bfloat16) if is_half else torch.tensor(x) for x in operands]
+    tensors = [
+        torch.from_numpy(x.view(np.int16)).view(torch.bfloat16) if is_half else torch.tensor(x) for x in operands
+    ]
     arrays = [jax.device_put(x) for x in operands]
     jitted = jax.jit(lambda *x: jax.numpy.einsum(case.subscripts, *x, optimize=path, precision="highest"))
     rivals = {"JAX": lambda: jitted(*arrays).block_until_ready()}
@@ -78,24 +45,6 @@ def python_rivals(case: Case, operands: list[Any]) -> dict[str, Rival]:
         )
         rivals["PyTorch"] = lambda: torch.einsum(case.subscripts, *tensors).contiguous()
     return {name: in_this_process(f) for name, f in rivals.items() if not (is_half and name == "NumPy")}
-
-
-def take_turns(rivals: dict[str, Rival], turns: int, pause: float) -> None:
-    """After its first turns, a rival that is far behind sits out."""
-    calls = {}
-    for name, rival in rivals.items():
-        rival.time_of(1)
-        calls[name] = 1
-        while (spent := rival.time_of(calls[name])) < TURN_SECONDS / 4:
-            calls[name] *= 4
-        calls[name] = max(1, round(calls[name] * TURN_SECONDS / spent))
-    for turn in range(turns):
-        for name, rival in rivals.items():
-            others = (min(other.times) for key, other in rivals.items() if key != "Cotan")
-            if turn < 2 or name == "Cotan" or min(rival.times) < 1.5 * min(others):
-                time.sleep(pause)
-                rival.time_of(calls[name] // 2)
-                rival.times.append(rival.time_of(calls[name]) / calls[name])
 
 
 def widened(x: Any) -> Any:
@@ -128,20 +77,10 @@ def compare(args: argparse.Namespace, case: Case, peak: float, folder: Path) -> 
     uses_blas = case.is_matmul() and not is_half
     options = ["--fast"] if is_half else ["--blas", openblas()] if uses_blas else []
     command = [args.tool, "product", case.subscripts, *files, "--threads", str(args.threads[0]), *options]
-    with subprocess.Popen([*command, "-o", folder / "results.npz"], stdin=PIPE, stdout=PIPE, text=True) as worker:
-        answers = worker.stdout or sys.exit("no pipe")
-        compiling, arena, flops = map(float, answers.readline().split())
-
-        def in_worker(name: str) -> Rival:
-            def time_of(calls: int) -> float:
-                print(name, calls, file=worker.stdin, flush=True)
-                return float(answers.readline())
-
-            return Rival(time_of)
-
-        rivals = {name: in_worker(name) for name in ["Cotan", "OpenBLAS"][: 1 + uses_blas]}
+    with worker([*command, "-o", folder / "results.npz"], ["Cotan", "OpenBLAS"][: 1 + uses_blas]) as (figures, rivals):
+        compiling, arena, flops = figures
         rivals |= python_rivals(case, operands)
-        take_turns(rivals, args.turns, PAUSE_SECONDS if args.threads[0] > 1 else 0)
+        take_turns(rivals, args.turns, args.threads[0])
     for name, result in np.load(folder / "results.npz").items():
         rivals[name].result = result
 
@@ -159,16 +98,6 @@ def compare(args: argparse.Namespace, case: Case, peak: float, folder: Path) -> 
     return ratio
 
 
-def run_with(threads: int) -> None:
-    """The peers read their settings as they load, so each number of threads gets a process."""
-    cores = sorted(os.sched_getaffinity(0))[:threads]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
-    environment |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
-    environment |= KEEP_MEMORY | {"JAX_ENABLE_X64": "1", "JAX_PLATFORMS": "cpu", "COTAN_CACHE_DIR": ""}
-    command = [sys.executable, *sys.argv, "--threads", str(threads), "--here"]
-    subprocess.run(command, env=environment, check=True, preexec_fn=lambda: os.sched_setaffinity(0, cores))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tool", type=Path, default=Path("build/release/bin/cotan-bench"))
@@ -179,7 +108,7 @@ def main() -> None:
     args = parser.parse_args()
     if not args.here:
         for threads in args.threads:
-            run_with(threads)
+            run_again_with(threads)
         return
 
     peak = float(subprocess.check_output([args.tool, "peak"]))

@@ -2,12 +2,18 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iostream>
 
 namespace bench {
 double time_of(const std::function<void()>& rival, int calls) {
   const auto start = std::chrono::steady_clock::now();
   for (int i = 0; i < calls; ++i) rival();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void serve_turns(const std::map<std::string, std::function<void()>>& rivals) {
+  std::string name;
+  for (int calls = 0; std::cin >> name >> calls;) std::cout << time_of(rivals.at(name), calls) << '\n' << std::flush;
 }
 
 std::vector<Timing> take_turns(const std::vector<std::function<void()>>& rivals, double seconds) {

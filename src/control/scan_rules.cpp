@@ -2,6 +2,7 @@
 //
 // A carry that starts without a tangent, a batch axis or a mask may gain one from the body. Each rule then builds the
 // body again with that carry changed, until the carries leave as they entered.
+#include "control/late_products.h"
 #include "control/loop.h"
 #include "control/regions.h"
 #include "control/scan.h"
@@ -97,7 +98,19 @@ class BackwardLoop {
     for (const Cotangent& y : t.cotangents().subspan(scan.carries)) {
       outputs.push_back(y.tangent.is_zero() ? y : Cotangent{Tangent(loop_.slice(y.tangent.value())), y.masked});
     }
-    sums_ = inline_transpose(loop_.body(), *scan.body, inputs, outputs);
+    Graph step = *scan.body;
+    const Mask linear = mapped(inputs, [](const LinearInput& input) { return !input.known; });
+    if (scan.length > 1) late_ = take_thin_products(step, scan.constants, linear);
+    for (const LinearInput& input : inputs) {
+      if (input.known) known_.push_back(*input.known);
+    }
+    for (const LateProduct& product : late_) {
+      LinearInput& input = inputs.emplace_back();
+      if (product.is_stacked()) continue;
+      input.running = {Tangent(loop_.carry(zeros(outer, step.types[step.inputs[inputs.size() - 1]])))};
+      carried_.push_back(static_cast<int>(inputs.size()) - 1);
+    }
+    sums_ = inline_transpose(loop_.body(), step, inputs, outputs);
   }
 
   bool is_masked(int operand) const { return sums_[operand].masked; }
@@ -108,22 +121,43 @@ class BackwardLoop {
     for (int i = 0; i < t_.operand_count(); ++i) {
       if (is_sliced(scan_, i) && !sums_[i].tangent.is_zero()) operands.push_back(i);
     }
-    const Values outputs = mapped(operands, [&](int i) {
-      return instantiate(sums_[i].tangent, loop_.body(), scan_.body->types[scan_.body->inputs[i]]);
+    const auto late = [&](int i) { return i < t_.operand_count() ? nullptr : &late_[i - t_.operand_count()]; };
+    for (int i = t_.operand_count(); i < std::ssize(sums_); ++i) {
+      if (late(i)->is_stacked() && !sums_[i].tangent.is_zero()) operands.push_back(i);
+    }
+    Values outputs = mapped(operands, [&](int i) {
+      return late(i) != nullptr ? sums_[i].tangent.value()
+                                : instantiate(sums_[i].tangent, loop_.body(), scan_.body->types[scan_.body->inputs[i]]);
     });
+    for (const int i : operands) {
+      if (late(i) != nullptr) outputs = joined(outputs, loop_.body().inline_graph(late(i)->factors, known_));
+    }
     const Values results = ir::finish(loop_, outputs, carried_.size());
-    for (std::size_t k = 0; k < operands.size(); ++k) {
-      t_.masked = is_masked(operands[k]);
-      t_.add(operands[k], results[k]);
+    auto factor = results.begin() + std::ssize(operands);
+    for (std::size_t k = 0; const int i : operands) {
+      const Cotangent sum{Tangent(results[k++]), is_masked(i)};
+      if (late(i) == nullptr) {
+        give(i, sum);
+      } else {
+        give(late(i)->constant, late(i)->transposed(late(i)->is_stacked() ? Values{*factor++} : Values(), sum));
+      }
     }
   }
 
  private:
+  void give(int operand, const Cotangent& cotangent) {
+    if (cotangent.tangent.is_zero()) return;
+    t_.masked = cotangent.masked;
+    t_.add(operand, cotangent.tangent.value());
+  }
+
   const Scan& scan_;
   Transposition& t_;
   Loop loop_;
   std::vector<int> carried_;
-  std::vector<Cotangent> sums_;
+  Values known_;
+  std::vector<LateProduct> late_;
+  std::vector<Cotangent> sums_;  ///< By operand, then by late product.
 };
 
 }  // namespace

@@ -1,12 +1,15 @@
 // From the loop tree to the loop IR.
+#include <set>
+
+#include "plan/footprint.h"
 #include "plan/nest.h"
 #include "plan/passes.h"
 
 namespace cotan::plan {
 namespace {
 
-Block bind_statement(const Planner& planner, const Statement& statement, const Tiles& tiles) {
-  const Nest nest = make_nest(planner, statement, tiles);
+Block bind_statement(const Planner& planner, const Statement& statement, const Tiles& tiles, Scanning* scan) {
+  const Nest nest = make_nest(planner, statement, tiles, scan);
   if (nest.form == Form::contraction) return bind_contraction(planner, nest);
   if (nest.form == Form::scatter) return bind_scatter(planner, nest);
   return nest.summed ? bind_reduction(planner, nest) : bind_map(planner, nest);
@@ -52,7 +55,7 @@ std::vector<Tile> with_borders_joined(std::vector<Tile> stretches) {
 }
 
 /// A padded operand needs its guards only where a stretch ends, so the long stretches get loops of their own.
-Block bind_with_borders(const Planner& planner, const Statement& statement, Tiles tiles) {
+Block bind_with_borders(const Planner& planner, const Statement& statement, Tiles tiles, Scanning* scan) {
   constexpr int64_t kSmallestShare = 5;
   std::vector<Tiles> borders;
   for (const Expr axis : statement.form == Form::map ? statement.axes : Exprs()) {
@@ -64,16 +67,16 @@ Block bind_with_borders(const Planner& planner, const Statement& statement, Tile
     tiles[axis] = pieces[0];
   }
   // The interior is bound first, so that it chooses the layouts.
-  Block block = bind_statement(planner, statement, tiles);
-  for (const Tiles& border : borders) append(block, bind_statement(planner, statement, border));
+  Block block = bind_statement(planner, statement, tiles, scan);
+  for (const Tiles& border : borders) append(block, bind_statement(planner, statement, border, scan));
   return block;
 }
 
-Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles);
+Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles, Scanning* scan);
 
-Block bind_tree(const Planner& planner, const Tree& tree, const Tiles& tiles) {
+Block bind_tree(const Planner& planner, const Tree& tree, const Tiles& tiles, Scanning* scan = nullptr) {
   Block block;
-  for (const Unit& unit : tree) append(block, bind_unit(planner, unit, tiles));
+  for (const Unit& unit : tree) append(block, bind_unit(planner, unit, tiles, scan));
   return block;
 }
 
@@ -108,10 +111,44 @@ Block bind_arms(const Planner& planner, std::span<const Unit> arms, const Tiles&
                .last = bind_arms(planner, arms.subspan(1), tiles)});
 }
 
-Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles) {
+void note_coming(const Planner& planner, const Unit& loop, const Tiles& tiles, Expr step, Scanning& scan) {
+  constexpr std::size_t kMostStreams = 40;
+  std::set<std::pair<BufferId, int64_t>> seen;
+  for (const Unit& unit : loop.body) {
+    if (unit.role != Role::statement) continue;
+    const Nest nest = make_nest(planner, unit.statement, tiles, &scan);
+    Tiles box;
+    for (const Expr axis : joined(nest.all_axes(), nest.ordered))
+      box[axis] = {planner.module.index(0), extent_of(axis)};
+    for (const Expr access : nest.accesses()) {
+      const bool is_new =
+          depends_on(access, step) && seen.emplace(access->buffer(), offset_of(access->operands[0])).second;
+      if (is_new && seen.size() <= kMostStreams) scan.coming.emplace_back(access, box);
+    }
+  }
+}
+
+Block bind_scan(const Planner& planner, const Unit& loop, Tiles tiles) {
+  constexpr int64_t kFewestSteps = 3;
+  Scanning scan{.step = planner.module.variable(1)};
+  for (const Touch& touch : footprint_of(loop)) {
+    if (touch.writes) scan.written.insert(touch.buffer);
+  }
+  Block steps = for_tiles(planner.module, extent_of(loop.axis), 1, Binding::serial, [&](Expr step, int64_t length) {
+    tiles[loop.axis] = {step + 1, length};
+    if (std::ranges::any_of(loop.body, [](const Unit& unit) { return unit.statement.form == Form::contraction; }))
+      note_coming(planner, loop, tiles, step, scan);
+    tiles[loop.axis] = {step, length};
+    return bind_tree(planner, loop.body, tiles, extent_of(loop.axis) >= kFewestSteps ? &scan : nullptr);
+  });
+  append(scan.before, std::move(steps));
+  return std::move(scan.before);
+}
+
+Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles, Scanning* scan) {
   Module& module = planner.module;
   switch (unit.role) {
-    case Role::statement: return bind_with_borders(planner, unit.statement, tiles);
+    case Role::statement: return bind_with_borders(planner, unit.statement, tiles, scan);
     case Role::repeat:
       return just({.action = Action::repeat,
                    .condition = with_offsets(module, unit.condition),
@@ -122,10 +159,11 @@ Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles) {
       return just({.action = Action::call,
                    .places = mapped(unit.operands, [&](Expr load) { return anywhere_in(module, load); }),
                    .host_call = *unit.host_call});
+    case Role::scan: return bind_scan(planner, unit, std::move(tiles));
     default:
       return for_tiles(module, extent_of(unit.axis), unit.tile, unit.binding, [&](Expr start, int64_t length) {
         tiles[unit.axis] = {start, length};
-        return bind_tree(planner, unit.role == Role::tiles ? with_own_buffers(module, unit) : unit.body, tiles);
+        return bind_tree(planner, with_own_buffers(module, unit), tiles, scan);
       });
   }
 }
@@ -146,7 +184,7 @@ void mark_streamed_outputs(const Planner& planner, const Tree& tree) {
 
 std::vector<Kernel> bind_loops(const Planner& planner, const Tree& tree) {
   mark_streamed_outputs(planner, tree);
-  return mapped(tree, [&](const Unit& unit) { return Kernel{bind_unit(planner, unit, {})}; });
+  return mapped(tree, [&](const Unit& unit) { return Kernel{bind_unit(planner, unit, {}, nullptr)}; });
 }
 
 }  // namespace cotan::plan

@@ -31,6 +31,15 @@ class Engine {
   Block bind() {
     Box whole{.sums = nest_.writes[0].target, .done = zero()};
     for (const Cut& cut : joined(b_.blocks, Cuts{{b_.depth, 0}})) whole.tiles[cut.axis] = {zero(), extent_of(cut.axis)};
+    for (std::size_t i = 0; i < 2; ++i) {
+      if (!b_.hoists[i]) continue;
+      whole.panels[i] =
+          std::make_shared<Panel>(planner_, b_.factors[i], whole.tiles, b_.column, b_.tile_columns, b_.depth);
+      append(nest_.scan->before, whole.panels[i]->pack());
+    }
+    if (nest_.scan != nullptr) {
+      for (const auto& [access, box] : std::exchange(nest_.scan->coming, {})) look_ahead(whole, access, box, {});
+    }
     return cut(whole, b_.blocks, [&](const Box& block) { return multiply_block(block); });
   }
 
@@ -103,7 +112,7 @@ class Engine {
     Block steps;
     for (std::size_t i = 0; i < 2; ++i) {
       const Expr factor = b_.factors[i];
-      if (!b_.packs[i] || depends_on(factor, b_.column) != (side == b_.column)) continue;
+      if (!b_.packs[i] || b_.hoists[i] || depends_on(factor, b_.column) != (side == b_.column)) continue;
       const bool by_single_rows = dense_place(factor, b_.depth) || !depends_on(factor, b_.row);
       const int64_t width = side == b_.column ? b_.tile_columns : by_single_rows ? 1 : b_.tile_rows;
       box.panels[i] = std::make_shared<Panel>(planner_, factor, box.tiles, side, width, b_.depth);
@@ -188,16 +197,31 @@ class Engine {
     return next;
   }
 
-  /// Has the tiles of `box` ask for what `e` reaches in the next, if that comes from beyond the cache.
+  /// Has the tiles of `box` ask for what `access` reaches in `next`, if that comes from beyond the cache.
+  void look_ahead(Box& box, Expr access, const Tiles& next, Expr summed) const {
+    if (!planner_.choose(Choice::look_ahead,
+                         module_.buffer_of(access).bytes() > planner_.target.l2_bytes * (summed ? 2 : 1)))
+      return;
+    if (const auto lines = Lookahead::of(access, next, summed, box.work())) box.ahead.emplace_back(*lines, box.done);
+  }
+
   void look_ahead(Box& box, Expr e) const {
     BufferId last = -1;
     for (const Expr access : loads_of({&e, 1})) {
-      const bool is_far = module_.buffer_of(access).bytes() > 2 * planner_.target.l2_bytes;
-      if (std::exchange(last, access->buffer()) == access->buffer() || !planner_.choose(Choice::look_ahead, is_far))
-        continue;
-      if (const auto lines = Lookahead::of(access, next_box(box), b_.depth, box.work()))
-        box.ahead.emplace_back(*lines, box.done);
+      if (std::exchange(last, access->buffer()) != access->buffer()) look_ahead(box, access, next_box(box), b_.depth);
     }
+  }
+
+  /// A stream asks once for each tile if that takes few lines, and otherwise all along its chains. With too many even
+  /// there, it is memory that sets the pace anyway.
+  static Exprs prefetches(const Box& tile, Expr done, int64_t work, bool in_chains) {
+    constexpr int64_t kFewLines = 8;
+    Exprs places;
+    for (const auto& [lines, began] : tile.ahead) {
+      if ((lines.count_for(tile.work()) > kFewLines) == in_chains && lines.count_for(work) <= kFewLines)
+        places = joined(places, lines.places(tile.done - began + done, work));
+    }
+    return places;
   }
 
   Block multiply_tiles(const Box& strip) {
@@ -208,6 +232,7 @@ class Engine {
       // One vector of chains would wait for itself.
       std::vector<Box> chunks(2, tile);
       for (int i = 0; i < 2; ++i) chunks[i].tiles[b_.depth] = {tile[b_.depth].start + i * ir::kSumBlock, ir::kSumBlock};
+      chunks[1].done = tile.done + chunks[0].work();
       return register_tile(chunks);
     });
   }
@@ -217,6 +242,8 @@ class Engine {
     const std::vector<Exprs> totals = mapped(chunks, [&](const Box& chunk) { return new_registers(chunk); });
     Block steps;
     for (const Exprs& rows : totals) append(steps, copy(rows, Exprs(rows.size(), nothing())));
+    for (const Box& chunk : chunks)
+      steps[0].places = joined(steps[0].places, prefetches(chunk, zero(), chunk.work(), false));
     append(steps, chains(chunks, totals));
     for (std::size_t i = 0; i < chunks.size(); ++i) append(steps, add_chunk(chunks[i], totals[i]));
     return steps;
@@ -282,10 +309,7 @@ class Engine {
       Block steps;
       for (std::size_t i = 0; i < chunks.size(); ++i) append(steps, links(chunks[i], totals[i], start, count));
       const int64_t each = box.work() / depth * std::ssize(chunks);
-      for (const auto& [lines, began] : box.ahead) {
-        if (count == unroll && unroll > 1)
-          steps[0].places = joined(steps[0].places, lines.places(box.done - began + start * each, count * each));
-      }
+      if (count == unroll && unroll > 1) steps[0].places = prefetches(box, start * each, count * each, true);
       return steps;
     });
   }

@@ -31,6 +31,13 @@ bool is_plain(Expr factor, Expr depth) {
   return !factor->reads_memory || (factor->kind == Kind::load && stride_along(factor, depth));
 }
 
+/// Whether a column factor can be packed once for all the steps of a scan.
+bool can_hoist(const Target& target, const Nest& nest, Expr factor) {
+  int64_t bytes = size_of(factor->dtype);
+  for (const Expr axis : nest.all_axes()) bytes *= depends_on(factor, axis) ? extent_of(axis) : 1;
+  return depends_on(factor, nest.lanes) && bytes <= target.streaming_bytes && nest.is_invariant(factor);
+}
+
 bool all_loads(Expr factor, const std::function<bool(Expr)>& holds) {
   return std::ranges::all_of(loads_of({&factor, 1}), holds);
 }
@@ -61,6 +68,8 @@ class Blocker {
       if (!contains(order_, axis)) order_.push_back(axis);
     }
     if (rows_.empty()) rows_ = {b_.row};
+    for (std::size_t i = 0; i < 2; ++i)
+      b_.hoists[i] = planner.choose(Choice::pack_ahead_of_scan, can_hoist(target_, nest, b_.factors[i]));
     others_ = without(order_, joined(rows_, Exprs{b_.column}));
     all_columns_ = extent_of(b_.column);
     for (const Expr axis : others_) all_columns_ *= is_batch(axis) ? 1 : extent_of(axis);
@@ -81,6 +90,13 @@ class Blocker {
   using Sizes = std::unordered_map<Expr, int64_t>;
 
   bool is_column(Expr factor) const { return depends_on(factor, b_.column); }
+  bool hoists() const { return b_.hoists[0] || b_.hoists[1]; }
+  /// A few rows pass over one tile of columns while that is in the first-level cache.
+  bool takes_single_tiles() const {
+    return hoists() && reuse_ <= 2 * kPackingReuse && std::ranges::all_of(b_.factors, [&](Expr factor) {
+             return is_column(factor) || is_plain(factor, b_.depth);
+           });
+  }
   bool is_batch(Expr axis) const { return depends_on(b_.factors[0], axis) && depends_on(b_.factors[1], axis); }
   /// An axis that the epilogue lacks, which must lie whole in each strip.
   bool is_private(Expr axis) const { return nest_.has_epilogue() && depends_on(nest_.writes[0].target, axis); }
@@ -106,10 +122,10 @@ class Blocker {
     const auto runs_across = [&](Expr load) {
       return stride_along(load, b_.depth) == 1 && is_strided(load, b_.column);
     };
-    b_.transposes =
-        planner_.choose(Choice::transpose_factor, reuse_ == 1 && std::ranges::any_of(b_.factors, [&](Expr factor) {
-                                                    return factor->reads_memory && all_loads(factor, runs_across);
-                                                  }));
+    b_.transposes = planner_.choose(Choice::transpose_factor,
+                                    reuse_ == 1 && !hoists() && std::ranges::any_of(b_.factors, [&](Expr factor) {
+                                      return factor->reads_memory && all_loads(factor, runs_across);
+                                    }));
     const int64_t vectors =
         b_.transposes ? 1 : std::min(available, std::max<int64_t>(target_.vector_registers / 8, kChains / rows));
     b_.tile_columns = std::min(vectors * vector, extent_of(b_.column));
@@ -143,6 +159,7 @@ class Blocker {
 
   bool packs_columns(Expr factor) const {
     if (b_.transposes) return false;
+    if (can_hoist(target_, nest_, factor)) return true;
     if (!all_loads(factor, [&](Expr load) { return !is_strided(load, b_.column); })) return true;
     if (!is_plain(factor, b_.depth)) return reuse_ > b_.tile_rows;
     const bool is_compact = !factor->reads_memory ||
@@ -215,7 +232,7 @@ class Blocker {
     b_.sweeps = planner_.choose(Choice::sweep_rows, sweeps());
     sizes_[b_.column] = strip_columns_ = b_.sweeps ? even_columns(target_.l1_bytes / 2 / (reuse_ * bytes_))
                                                    : column_block(room() / (is_wide_ ? 2 : 1) / least);
-    if (reuse_ > b_.tile_rows) {
+    if (reuse_ > b_.tile_rows && !takes_single_tiles()) {
       const int64_t pieces = target_.threads == 1 || is_wide_ ? target_.threads : 4 * target_.threads;
       Exprs growing = is_wide_ ? joined(others_, Exprs{b_.column}) : others_;
       std::erase_if(growing, [&](Expr axis) { return is_batch(axis); });
@@ -242,7 +259,8 @@ class Blocker {
     if (!b_.epilogue.empty())
       room = std::min(room, std::max(target_.l1_bytes / 2 / (b_.tile_rows * sums * bytes_), 8 * b_.tile_columns));
     // With little reuse there is nothing to keep in the cache but one panel.
-    return even_columns(reuse_ <= b_.tile_rows && b_.epilogue.empty() ? b_.tile_columns : room);
+    return even_columns((reuse_ <= b_.tile_rows && b_.epilogue.empty()) || takes_single_tiles() ? b_.tile_columns
+                                                                                                : room);
   }
 
   /// Whole tiles, about `room` columns at most, in blocks that the threads can share equally.
@@ -262,7 +280,7 @@ class Blocker {
     const bool along_rows = !is_dense(factor, b_.depth);
     const int64_t stride = stride_along(factor, along_rows ? b_.depth : b_.row).value_or(0) * bytes_;
     const bool collides = stride % (along_rows ? 1024 : 4096) == 0 && stride != 0;
-    return collides && extent_of(b_.column) >= 8 * b_.tile_columns;
+    return collides && !takes_single_tiles() && extent_of(b_.column) >= 8 * b_.tile_columns;
   }
 
   /// A few rows, or beside wide columns a quarter of the second-level cache.
@@ -322,7 +340,7 @@ double contraction_cost(const Target& target, const Nest& nest) {
   // Each multiply-add also pays for its share of the loads, which a thin tile spreads over little.
   double each = 1 + 0.5 / static_cast<double>(std::min<int64_t>(reuse, 4)) + (columns <= width ? 0.5 : 0);
   for (const Expr factor : {nest.writes[0].value, nest.writes[0].factor}) {
-    if (depends_on(factor, nest.lanes))
+    if (depends_on(factor, nest.lanes) && !can_hoist(target, nest, factor))
       each += (is_dense(factor, nest.lanes) ? 2 : assembly) / static_cast<double>(reuse);
   }
   const Expr result = nest.writes.back().target;

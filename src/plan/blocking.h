@@ -22,6 +22,8 @@ struct Blocking {
   Expr row, column, depth;
   std::array<Expr, 2> factors;
   std::array<bool, 2> packs{};
+  /// It is packed whole, once, ahead of the scan.
+  std::array<bool, 2> hoists{};
 
   int64_t tile_rows = 1;
   int64_t tile_columns = 1;

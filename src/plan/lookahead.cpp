@@ -13,7 +13,7 @@ std::optional<Lookahead> Lookahead::of(Expr access, const Tiles& box, Expr summe
   for (const Expr axis : without(access->variables, {summed})) {
     if (box.contains(axis)) at.replace(axis, box.at(axis).start + new_loop(module, box.at(axis).length, loops));
   }
-  at.replace(summed, Runs(access, summed, box.at(summed)).loop_over(loops).index);
+  if (summed) at.replace(summed, Runs(access, summed, box.at(summed)).loop_over(loops).index);
   Expr offset = at(access->operands[0]);
 
   std::vector<Digit> digits;
@@ -41,11 +41,8 @@ std::optional<Lookahead> Lookahead::of(Expr access, const Tiles& box, Expr summe
 }
 
 Exprs Lookahead::places(Expr done, int64_t amount) const {
-  // With more than this to ask for, it is memory that sets the pace anyway.
-  constexpr int64_t kMostLines = 8;
-  const int64_t count = ceil_divide(amount, work_per_line_);
   Exprs lines;
-  for (int64_t i = 0; i < count && count <= kMostLines; ++i) {
+  for (int64_t i = 0; i < count_for(amount); ++i) {
     Expr number = quotient(done, work_per_line_) + i;
     // Each digit adds what its stride has beyond the sweep of the one below, which spares the remainders.
     Expr offset = first_;

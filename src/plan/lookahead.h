@@ -12,6 +12,7 @@ class Lookahead {
   /// `work` is the multiply-adds during which they are to arrive. Nothing if the access has an index from memory.
   static std::optional<Lookahead> of(Expr access, const Tiles& box, Expr summed, int64_t work);
 
+  int64_t count_for(int64_t amount) const { return ceil_divide(amount, work_per_line_); }
   /// What to ask for during the `amount` of work that follows the first `done`.
   Exprs places(Expr done, int64_t amount) const;
 

@@ -38,13 +38,13 @@ int64_t unrolled_size(const Statement& statement, const Exprs& axes) {
 }
 
 /// The axes that stay loops whatever the statement is merged with, by id.
-Exprs long_axes_of(const Planner& planner, const Statement& statement) {
-  Exprs unrolled = statement.axes;
+Exprs long_axes_of(const Planner& planner, const Statement& statement, const Exprs& looped) {
+  Exprs unrolled = without(statement.axes, looped);
   std::erase_if(unrolled, [](Expr axis) { return extent_of(axis) > kShortAxis; });
   std::ranges::stable_sort(unrolled, {}, extent_of);
   const auto keeps_longest = [&] {
     const bool needs_lanes =
-        unrolled.size() == statement.all_axes().size() && extent_of(unrolled.back()) >= kWorthLanes;
+        unrolled.size() == without(statement.all_axes(), looped).size() && extent_of(unrolled.back()) >= kWorthLanes;
     return needs_lanes || element_count(extents_of(unrolled)) > kUnrolledElements ||
            unrolled_size(statement, unrolled) > kLargestKernel / 3;
   };
@@ -217,7 +217,7 @@ class Merger {
   const Exprs& steps_;
 };
 
-/// `steps` are those of the scans around `tree`.
+/// `steps` are the axes of the loops around `tree`.
 void merge_in(const Planner& planner, Tree& tree, const Exprs& steps) {
   Items items;
   std::vector<Exprs> axes_by_key;
@@ -225,9 +225,9 @@ void merge_in(const Planner& planner, Tree& tree, const Exprs& steps) {
   for (Unit& unit : tree) {
     Footprint footprint = footprint_of(unit);
     Item& item = items.emplace_back(Item{std::move(unit), std::move(footprint)});
-    merge_in(planner, item.unit.body, item.unit.role == Role::scan ? joined(steps, Exprs{item.unit.axis}) : steps);
+    merge_in(planner, item.unit.body, item.unit.axis ? joined(steps, Exprs{item.unit.axis}) : steps);
     if (!is_map(item.unit)) continue;
-    const Exprs axes = long_axes_of(planner, item.unit.statement);
+    const Exprs axes = long_axes_of(planner, item.unit.statement, steps);
     std::vector<int> ids;
     for (const Expr axis : axes) ids.push_back(axis->id);
     const auto [entry, is_new] = keys.emplace(ids, axes_by_key.size());

@@ -100,6 +100,14 @@ Exprs Nest::accesses() const {
   return all;
 }
 
+bool Nest::is_invariant(Expr e) const {
+  if (scan == nullptr || !e->reads_memory) return false;
+  const auto changes = [&](Expr load) { return scan->written.contains(load->buffer()); };
+  const auto is_outside = [&](Expr variable) { return by_id(variable, scan->step); };
+  return std::ranges::none_of(loads_of({&e, 1}), changes) &&
+         std::ranges::all_of(without(e->variables, all_axes()), is_outside);
+}
+
 int64_t Nest::vector_lanes(const Target& target) const {
   int widest = 1;
   for (const Write& write : writes) widest = std::max(widest, size_of(write.target->dtype));
@@ -152,7 +160,7 @@ Nest with_best_lanes(const Planner& planner, const Statement& map) {
   return best;
 }
 
-Nest make_nest(const Planner& planner, const Statement& statement, const Tiles& tiles) {
+Nest make_nest(const Planner& planner, const Statement& statement, const Tiles& tiles, Scanning* scan) {
   Module& module = planner.module;
   const Nest local = restrict_to_tile(module, statement, tiles);
   Exprs candidates = local.form == Form::map ? local.all_axes() : local.axes;
@@ -164,6 +172,7 @@ Nest make_nest(const Planner& planner, const Statement& statement, const Tiles& 
   for (const Expr lanes : candidates) {
     Nest nest = local;
     nest.lanes = lanes;
+    nest.scan = scan;
     std::map<BufferId, int> layouts = layouts_for(module, nest);
     flatten(module, nest, layouts);
     collapse_axes(planner, nest);

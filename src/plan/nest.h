@@ -2,6 +2,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "plan/tree.h"
 
@@ -14,11 +15,24 @@ struct Tile {
 };
 using Tiles = std::unordered_map<Expr, Tile>;
 
+/// What a statement may know of the scan around it.
+struct Scanning {
+  std::unordered_set<BufferId> written;
+  Expr step;  ///< Variables that are newer than this belong to the scan.
+  /// What the next step reaches in memory, over its own axes. A product takes them, to prefetch.
+  std::vector<std::pair<Expr, Tiles>> coming;
+  Block before;  ///< Steps to run once, ahead of it.
+};
+
 struct Nest : Statement {
   Expr lanes;         ///< A kept axis, the summed one, or null for scalar code.
   Exprs ordered;      ///< A scatter's axes that must run in order. They are not among `axes`.
   Expr summed_start;  ///< Where in the whole sum this tile starts.
 
+  Scanning* scan = nullptr;
+
+  /// Whether `e` reads memory, and the same values at every step of a scan.
+  bool is_invariant(Expr e) const;
   /// The loads and the targets.
   Exprs accesses() const;
   /// The lanes of one vector register, for the widest type that varies along `lanes`.
@@ -31,7 +45,7 @@ std::optional<int64_t> stride_along(Expr access, Expr axis);
 bool is_strided(Expr access, Expr axis);
 
 /// Picks the cheapest lanes, and lays out each temporary that has no layout yet to suit them.
-Nest make_nest(const Planner& planner, const Statement& statement, const Tiles& tiles);
+Nest make_nest(const Planner& planner, const Statement& statement, const Tiles& tiles, Scanning* scan);
 
 /// A map whose indices are offsets already, with the cheapest lanes.
 Nest with_best_lanes(const Planner& planner, const Statement& map);

@@ -31,6 +31,10 @@ void update_carries_in_place(const Planner& planner, Unit& unit);
 /// Gives one name to the axes along which statements walk the same buffer.
 void unify_axes(const Planner& planner, Tree& tree);
 
+/// Tiles, as `fuse_tiles` does, along the short axes that separate independent products, such as the heads of attention
+/// or of a recurrence.
+void fuse_batches(const Planner& planner, Tree& tree);
+
 /// Fuses in registers: maps over the same long axes become one statement, with their short axes unrolled.
 void merge_statements(const Planner& planner, Tree& tree);
 

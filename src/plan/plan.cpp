@@ -66,6 +66,7 @@ Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, c
   plan.tree = std::move(program.body);
   remove_dead_writes(planner, plan.tree);
   unify_axes(planner, plan.tree);
+  fuse_batches(planner, plan.tree);
   merge_statements(planner, plan.tree);
   remove_dead_writes(planner, plan.tree);
   fuse_epilogues(planner, plan.tree, false);

@@ -58,6 +58,7 @@ enum class Choice : std::uint8_t {
   look_ahead,
   pack_columns,
   pack_rows,
+  pack_ahead_of_scan,
   pack_past_block,
   pack_columns_beyond_cache,
   gather_strided_sums,

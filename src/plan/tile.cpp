@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "ops/order.h"
 #include "plan/grouping.h"
@@ -11,6 +12,8 @@ namespace {
 
 /// A tile that fills whole vectors of any width.
 constexpr int64_t kVectorTile = 16;
+/// Of a row that lies in memory: a shorter piece would waste lines and lanes.
+constexpr int64_t kShortestPiece = 64;
 
 /// What a loop over the tiles of one axis would do for a group of units.
 struct Proposal {
@@ -20,17 +23,22 @@ struct Proposal {
 
 class Tiler {
  public:
-  Tiler(const Planner& planner, Tree& tree) : planner_(planner), module_(planner.module) {
+  Tiler(const Planner& planner, Tree& tree, bool short_axes)
+      : planner_(planner), module_(planner.module), short_axes_(short_axes) {
     for (const Unit& unit : tree) {
       for (const Touch& touch : footprint_of(unit)) statements_[touch.buffer] += touch.statements;
     }
     note_steps(tree);
+    for (const Unit& unit : tree) {
+      for_units(unit, [&](const Unit& inner) { note_independent_axes(inner); });
+    }
   }
 
   void fuse(Tree& tree) {
     Items items;
     std::map<int, Expr> axes;
     for (Unit& unit : tree) {
+      if (unit.role == Role::tiles) fuse_inside(unit);
       Footprint footprint = footprint_of(unit);
       Item& item = items.emplace_back(Item{std::move(unit), std::move(footprint)});
       for (const Expr axis : tileable_axes(item)) item.keys.push_back(axes.emplace(axis->id, axis).first->first);
@@ -47,6 +55,30 @@ class Tiler {
   }
 
  private:
+  void fuse_inside(Unit& loop) {
+    covered_[loop.axis] = loop.tile;
+    fuse(loop.body);
+    covered_.erase(loop.axis);
+  }
+
+  /// The axes along which products have nothing in common; and, for the threads, the rows of a recurrence.
+  void note_independent_axes(const Unit& unit) {
+    for_statements(unit, [&](const Statement& product) {
+      if (product.form != Form::contraction) return;
+      for (const Expr axis : product.axes) {
+        const bool is_batch = depends_on(product.writes[0].value, axis) && depends_on(product.writes[0].factor, axis);
+        if (is_batch) batches_.insert(axis);
+        if (!is_batch && unit.role == Role::scan) recurrent_rows_.insert(axis);
+      }
+    });
+  }
+
+  /// Merging unrolls short axes, so those that are worth a loop get theirs before it.
+  bool is_wanted(Expr axis) const {
+    if (covered_.contains(axis) || (extent_of(axis) <= kShortAxis) != short_axes_) return false;
+    return !short_axes_ || batches_.contains(axis) || (recurrent_rows_.contains(axis) && planner_.target.threads > 1);
+  }
+
   void note_steps(const Tree& tree) {
     for (const Unit& unit : tree) {
       if (unit.role == Role::scan) covered_[unit.axis] = 1;
@@ -75,7 +107,7 @@ class Tiler {
     while (first->role != Role::statement) first = first->body.data();
     Exprs axes = first->statement.all_axes();
     std::erase_if(axes, [&](Expr axis) {
-      if (extent_of(axis) <= kShortAxis || covered_.contains(axis)) return true;
+      if (!is_wanted(axis)) return true;
       return !(item.unit.role == Role::scan ? can_tile_scan(item, axis) : can_tile_statement(item, axis));
     });
     return axes;
@@ -202,10 +234,32 @@ class Tiler {
     if (moving <= (has_scan ? planner_.target.l1_bytes : planner_.target.l2_bytes / 2)) return {};
     // Short pieces of many rows defeat the prefetcher, which only a large saving makes up for.
     if (cuts_rows && saving < static_cast<double>(moving) / 2) return {};
+    if (short_axes_) return propose_short(members, axis, saving);
     int64_t tile = tile_size(members, axis, ceil_divide(moving, extent_of(axis)));
+    if (cuts_rows) tile = round_up(tile, kShortestPiece);
     const auto cost = [&] { return repeated * static_cast<double>(ceil_divide(extent_of(axis), tile) - 1); };
     while (cost() > saving / 2) tile *= 2;
     return {tile, tile < extent_of(axis) ? saving - cost() : 0};
+  }
+
+  /// One product of a batch at a time; or rows of a recurrence for each thread, if its steps are too short to share.
+  Proposal propose_short(const std::vector<const Item*>& members, Expr axis, double saving) const {
+    double step = 0;
+    bool has_product = false;
+    for (const Item* member : members) {
+      for_statements(member->unit, [&](const Statement& statement) {
+        if (statement.form != Form::contraction) return;
+        has_product = true;
+        if (member->unit.role == Role::scan)
+          step = std::max(step, static_cast<double>(element_count(extents_of(statement.all_axes()))));
+      });
+    }
+    if (batches_.contains(axis)) return {1, has_product ? saving : 0};
+    constexpr double kProductsPerInstruction = 8;
+    const bool is_worth =
+        step > 0 && step < kProductsPerInstruction * planner_.target.parallel_work &&
+        std::ranges::none_of(covered_, [&](const auto& loop) { return batches_.contains(loop.first); });
+    return {ceil_divide(extent_of(axis), planner_.target.threads), is_worth ? 1.0 : 0};
   }
 
   /// Whether `touch` covers every use of a temporary.
@@ -235,9 +289,7 @@ class Tiler {
       buffer.window[dimension] = axis;
       buffer.shape[dimension] = loop.tile;
     }
-    covered_[axis] = loop.tile;
-    fuse(loop.body);
-    covered_.erase(axis);
+    fuse_inside(loop);
     Items fused;
     fused.push_back({std::move(loop), std::move(footprint)});
     return fused;
@@ -245,12 +297,16 @@ class Tiler {
 
   const Planner& planner_;
   Module& module_;
+  bool short_axes_;
+  std::unordered_set<Expr> batches_;
+  std::unordered_set<Expr> recurrent_rows_;
   std::unordered_map<BufferId, int> statements_;  ///< How many touch each buffer.
   std::unordered_map<Expr, int64_t> covered_;     ///< How much of an axis one iteration of a loop over it covers.
 };
 
 }  // namespace
 
-void fuse_tiles(const Planner& planner, Tree& tree) { Tiler(planner, tree).fuse(tree); }
+void fuse_batches(const Planner& planner, Tree& tree) { Tiler(planner, tree, true).fuse(tree); }
+void fuse_tiles(const Planner& planner, Tree& tree) { Tiler(planner, tree, false).fuse(tree); }
 
 }  // namespace cotan::plan

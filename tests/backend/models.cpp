@@ -88,6 +88,32 @@ Model recurrent_cell(Extents n) {
           }};
 }
 
+/// A recurrence with a few rows, heads that never mix, two gates and a bias.
+Model gated_heads(Extents n) {
+  const int64_t heads = 1 + n.rows % 3;
+  const int64_t rows = 1 + n.b % 17;
+  const int64_t size = std::min<int64_t>(n.a, 40);
+  const int64_t steps = 4 + n.b % 7;
+  return {{{heads, size, 2, size}, {heads, 2, size}, {heads, rows, size}, {steps, heads, rows, 2, size}},
+          [=](const Values& x) {
+            const GraphFunction step = [](const Values& v) {
+              const Value a = contract(v[2], v[0], {0}, {0}, {2}, {1}) + along(v[1], v[3], 1) + v[3];
+              const auto gate = [&](int64_t i) { return reshape(slice_axis(a, 2, i, 1), v[2].shape()); };
+              const Value state = sigmoid(gate(0)) * v[2] + tanh(gate(1));
+              return Values{state, state};
+            };
+            return scan(steps, {x[0], x[1]}, {x[2]}, {x[3]}, step, n.a % 2 == 0);
+          }};
+}
+
+Model attention(Extents n) {
+  const Shape shape{1 + n.rows % 4, n.a, 1 + n.rows % 3, std::min<int64_t>(n.b, 33)};
+  return {{shape, shape, shape}, [](const Values& x) {
+            const Value weights = softmax(contract(x[0], x[1], {0, 2}, {0, 2}, {3}, {3}), 3);
+            return Values{transpose(contract(weights, x[2], {0, 1}, {0, 2}, {3}, {1}), {0, 2, 1, 3})};
+          }};
+}
+
 Model small_vectors(Extents n) {
   return {{{n.rows, 3}, {n.rows, 3, 3}}, [=](const Values& x) {
             const Value turned = contract(x[1], x[0], {0}, {0}, {2}, {1});
@@ -158,8 +184,8 @@ RandomProgram large_product() {
 }
 
 RandomProgram random_model(uint64_t seed) {
-  constexpr std::array kModels = {softmaxes,      perceptron,    mixture,  nearest, recurrence,
-                                  recurrent_cell, small_vectors, products, stencil, marching};
+  constexpr std::array kModels = {softmaxes,     perceptron, mixture, nearest,  recurrence,  recurrent_cell,
+                                  small_vectors, products,   stencil, marching, gated_heads, attention};
   constexpr std::array<int64_t, 6> kRows = {17, 129, 256, 300, 1000, 2177};
   constexpr std::array<int64_t, 11> kExtents = {2, 3, 8, 10, 16, 17, 24, 33, 64, 129, 160};
   constexpr uint64_t kChainEvery = 49;

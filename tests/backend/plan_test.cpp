@@ -55,6 +55,28 @@ TEST(Plan, KeepsALargeIntermediateToOneTile) {
   EXPECT_LT(plan_for(mixture_gradient(50, 20'000, 40)).workspace.bytes(), whole / 50);
 }
 
+TEST(Plan, HoldsTheScoresOfOneHeadAtATime) {
+  const Type type{f32, {4, 8, 256, 32}};
+  const Graph graph = trace({type, type, type}, [](const Values& x) {
+    const Value weights = exp(contract(x[0], x[1], {0, 1}, {0, 1}, {3}, {3}));
+    const Value shares = weights / unreduce(sum(weights, 3), weights.shape(), {3});
+    return Values{contract(shares, x[2], {0, 1}, {0, 1}, {3}, {2})};
+  });
+  EXPECT_LT(plan_for(gradient(graph, Mask(3, true))).workspace.bytes(), (Type{f32, {8, 256, 256}}.bytes()));
+}
+
+TEST(Plan, CompilesEqualLayersOnce) {
+  const auto code_of = [](int layers) {
+    const Graph graph = trace(Types(layers + 1, {f32, {100, 100}}), [&](const Values& x) {
+      Value y = x[0];
+      for (int i = 1; i <= layers; ++i) y = tanh(contract(y, x[i], {}, {}, {1}, {0}));
+      return Values{y};
+    });
+    return cpu::to_llvm(plan_for(graph), machines()[0].machine).size();
+  };
+  EXPECT_LT(code_of(24), 3 * code_of(4) / 2);
+}
+
 TEST(Plan, GivesEachThreadItsOwnTileInBothCopiesOfARaggedLoop) {
   const Graph graph = mixture_gradient(30, 300, 24);
   Random random(1);

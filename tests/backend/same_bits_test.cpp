@@ -56,7 +56,7 @@ TEST(SameBits, HoldForRandomProgramsThatReachEveryChoiceOfThePlanner) {
     ASSERT_NO_FATAL_FAILURE(checker.check(
         random_program(seed, {.max_elements = seed % 3 == 0 ? 40'000 : 2000, .halves = seed % 5 == 0}), 1));
   }
-  for (uint64_t seed = first_seed(); seed < first_seed() + 160; ++seed) {
+  for (uint64_t seed = first_seed(); seed < first_seed() + 190; ++seed) {
     SCOPED_TRACE("model " + std::to_string(seed));
     ASSERT_NO_FATAL_FAILURE(checker.check(random_model(seed), 1));
   }

@@ -131,6 +131,39 @@ TEST(ScanGradient, OfReadingOneElementAStepTouchesOneElementAStep) {
   EXPECT_EQ(first_difference(multiples(2), interpret(backward, Tensors{multiples(1)})[0]), "");
 }
 
+TEST(ScanGradient, OfARecurrencesWeightIsOneContractionAfterTheLoop) {
+  constexpr int64_t kSteps = 5;
+  const auto step = [](In v) {
+    return Values{(contract(v[2], transpose(v[0], {1, 0}), {}, {}, {1}, {0}) + broadcast(v[1], {3, 16}, {1}) + v[3]) *
+                  v[2]};
+  };
+  const Types types{{f64, {16, 16}}, {f64, {16}}, {f64, {3, 16}}, {f64, {kSteps, 3, 16}}};
+  const Graph looped =
+      gradient(trace(types, [&](In x) { return scan(kSteps, {x[0], x[1]}, {x[2]}, {x[3]}, step); }), Mask(4, true));
+  const Graph unrolled =
+      gradient(trace(types,
+                     [&](In x) {
+                       Value state = x[2];
+                       for (int64_t i = 0; i < kSteps; ++i)
+                         state = step({x[0], x[1], state, reshape(slice_axis(x[3], 0, i, 1), {3, 16})})[0];
+                       return Values{state};
+                     }),
+               Mask(4, true));
+  EXPECT_EQ(std::ranges::count(looped.nodes, "contract", [](const Node& node) { return node.op->name(); }), 1);
+  for (const Node* loop : find_nodes(looped, "scan"))
+    EXPECT_THAT(find_nodes(*scan_of(loop).body, "contract"), SizeIs(1));
+
+  Random random(1);
+  const Tensors inputs = mapped(types, [&](const Type& type) {
+    return make_tensor(type,
+                       [&](int64_t /*position*/) { return Scalar::from_double(f64, random_real(random, -0.5, 0.5)); });
+  });
+  const Tensors expected = interpret(unrolled, inputs);
+  const Tensors actual = interpret(looped, inputs);
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    EXPECT_THAT(doubles(actual[i]), testing::Pointwise(testing::DoubleNear(1e-13), doubles(expected[i])));
+}
+
 TEST(ScanVmap, LeavesACarryThatLanesShareUnbatched) {
   const Graph graph = trace({{f32, {}}, {i32, {}}}, [](In x) {
     return scan(4, {}, x, {}, [](In s) { return Values{s[0] * convert(s[1], f32), s[1] + 1}; });

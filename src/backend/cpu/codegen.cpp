@@ -5,17 +5,28 @@
 #include "base/check.h"
 
 namespace cotan::cpu {
+namespace {
+
+/// Defines the kernel's function, and returns the call. Kernels that differ only in their buffers, as the layers of a
+/// network do, have one function if they take those from a table.
+std::string write_kernel(Output& output, const kernel::Kernel& kernel, bool may_repeat) {
+  std::vector<int64_t> places;
+  Function function(output, may_repeat ? &places : nullptr);
+  function.write(kernel.steps);
+  const std::string name = output.define("void", "(ptr %context, ptr %places) #0 " + function.finish("ret void"));
+  if (places.empty()) return fmt::format("  call void {}(ptr %context, ptr null)\n", name);
+  const std::string table = fmt::format("@places.{}", output.definitions.size());
+  output.definitions += fmt::format("{} = private constant [{} x i64] [{}]\n", table, places.size(),
+                                    listed(places, ", ", [](int64_t place) { return fmt::format("i64 {}", place); }));
+  return fmt::format("  call void {}(ptr %context, ptr {})\n", name, table);
+}
+
+}  // namespace
 
 std::string Output::define(const std::string& result, const std::string& parameters_and_body) {
   const auto [entry, is_new] = names.emplace(result + parameters_and_body, fmt::format("@part.{}", names.size()));
   if (is_new) definitions += fmt::format("define internal {} {}{}\n", result, entry->second, parameters_and_body);
   return entry->second;
-}
-
-std::string write_kernel(Output& output, const kernel::Kernel& kernel) {
-  Function function(output);
-  function.write(kernel.steps);
-  return output.define("void", "(ptr %context) #0 " + function.finish("ret void"));
 }
 
 /// A vector calls the scalar function for each lane, so that the long body is compiled once.
@@ -45,8 +56,10 @@ std::string write_fallback(Output& output, const kernel::Fallback& fallback, int
 std::string to_llvm(const plan::Plan& plan, const Machine& machine, bool standalone) {
   Output output{plan, machine, standalone};
   std::string calls;
-  for (const kernel::Kernel& kernel : plan.kernels)
-    calls += fmt::format("  call void {}(ptr %context)\n", write_kernel(output, kernel));
+  const std::vector<int64_t> sizes = mapped(plan.kernels, [](const kernel::Kernel& k) { return code_size(k.steps); });
+  std::unordered_map<int64_t, int> alike;
+  for (const int64_t size : sizes) ++alike[size];
+  for (std::size_t i = 0; i < sizes.size(); ++i) calls += write_kernel(output, plan.kernels[i], alike[sizes[i]] > 1);
   const std::string entry =
       standalone ? fmt::format("internal void {}", kStandaloneEntry) : fmt::format("void @{}", kEntryName);
   std::string text =

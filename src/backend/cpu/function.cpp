@@ -32,8 +32,8 @@ void note_written(const Block& block, std::unordered_set<BufferId>& written) {
 
 }  // namespace
 
-Function::Function(Output& output)
-    : output_(output), module_(*output.plan.module), writer_(output.machine, output.declarations) {}
+Function::Function(Output& output, std::vector<int64_t>* places)
+    : output_(output), places_(places), module_(*output.plan.module), writer_(output.machine, output.declarations) {}
 
 void Function::bind(Expr variable, Register value) { variables_[variable] = {writer_.level, std::move(value)}; }
 
@@ -47,15 +47,21 @@ std::string Function::from_context(std::size_t offset) {
   return hoist("load ptr, ptr " + hoist(at_byte("%context", std::to_string(offset))));
 }
 
+std::string Function::place(int64_t offset) {
+  if (places_ == nullptr) return std::to_string(offset);
+  places_->push_back(offset);
+  return hoist("load i64, ptr " + hoist(at_byte("%places", std::to_string((places_->size() - 1) * sizeof(int64_t)))));
+}
+
 std::string Function::base_of(BufferId id) {
   std::string& base = bases_[id];
   if (!base.empty()) return base;
   const kernel::Buffer& buffer = module_.buffers[id];
   const auto pointer_at = [&](const std::string& table, std::size_t offset) {
-    return hoist("load ptr, ptr " + hoist(at_byte(table, std::to_string(offset))));
+    return hoist("load ptr, ptr " + hoist(at_byte(table, place(static_cast<int64_t>(offset)))));
   };
   const auto in_workspace = [&](int64_t offset) {
-    return hoist(at_byte(from_context(offsetof(Context, workspace)), std::to_string(offset)));
+    return hoist(at_byte(from_context(offsetof(Context, workspace)), place(offset)));
   };
   const plan::Workspace& workspace = output_.plan.workspace;
   switch (buffer.storage) {
@@ -206,16 +212,17 @@ void Function::write_loop(const Step& loop, const Register& begin, const Registe
 }
 
 void Function::write_parallel_call(const Step& loop) {
-  Function task(output_);
+  Function task(output_, places_);
   task.write_task(loop, open_variables_);
   const std::string name =
       output_.define("void", "(ptr %closure, i64 %begin, i64 %end, i64 %thread) #0 " + task.finish("ret void"));
 
   Writer& w = writer_;
-  const std::string closure = hoist(fmt::format("alloca [{} x i64]", open_variables_.size() + 1));
+  const std::string closure = hoist(fmt::format("alloca [{} x i64]", open_variables_.size() + 2));
   w.line("store ptr %context, ptr " + closure);
+  w.line("store ptr %places, ptr " + write_address(w, i64, closure, "1"));
   for (std::size_t i = 0; i < open_variables_.size(); ++i) {
-    write_store(w, variables_.at(open_variables_[i]).second, write_address(w, i64, closure, std::to_string(i + 1)));
+    write_store(w, variables_.at(open_variables_[i]).second, write_address(w, i64, closure, std::to_string(i + 2)));
   }
   const std::string runner = from_context(offsetof(Context, parallel_for));
   w.line(fmt::format("call void {}(ptr {}, ptr {}, i64 {}, i64 {})", runner, name, closure, loop.iterations(),
@@ -224,9 +231,11 @@ void Function::write_parallel_call(const Step& loop) {
 
 void Function::write_task(const Step& loop, const Exprs& captured) {
   Writer& w = writer_;
-  w.entry = "  %context = load ptr, ptr %closure\n";
+  w.entry =
+      "  %context = load ptr, ptr %closure\n  %second = getelementptr ptr, ptr %closure, i64 1\n  %places = load ptr, "
+      "ptr %second\n";
   for (std::size_t i = 0; i < captured.size(); ++i) {
-    bind(captured[i], write_load(w, i64, 1, write_address(w, i64, "%closure", std::to_string(i + 1))));
+    bind(captured[i], write_load(w, i64, 1, write_address(w, i64, "%closure", std::to_string(i + 2))));
   }
   const Register begin{"%begin"};
   const Register end{"%end"};

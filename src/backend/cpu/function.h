@@ -33,17 +33,17 @@ struct Output {
   std::string define(const std::string& result, const std::string& parameters_and_body);
 };
 
-/// Each of these defines a function and returns its name.
-std::string write_kernel(Output& output, const kernel::Kernel& kernel);
+/// Defines a function and returns its name.
 std::string write_fallback(Output& output, const kernel::Fallback& fallback, int width);
 
 class Function {
  public:
-  explicit Function(Output& output);
+  /// With `places`, the code names no buffer's position, but reads each from the table `%places`, which is made there.
+  explicit Function(Output& output, std::vector<int64_t>* places = nullptr);
 
   // function.cpp
   void write(const kernel::Block& block);
-  /// The body of a Task for `loop`, whose closure holds the context and then `captured`.
+  /// The body of a Task for `loop`, whose closure holds the context, the places and then `captured`.
   void write_task(const kernel::Step& loop, const Exprs& captured);
   void bind(Expr variable, Register value);
   /// The text from the opening brace to the closing one.
@@ -76,6 +76,7 @@ class Function {
   std::string from_context(std::size_t offset);
   void write_parallel_call(const kernel::Step& loop);
   void write_assignment(const kernel::Step& step);
+  std::string place(int64_t offset);
   std::string base_of(BufferId id);
   /// Writes at the very start of the function.
   std::string hoist(const std::string& instruction);
@@ -99,6 +100,7 @@ class Function {
   void write_stores(const Neighbours& targets, const std::unordered_map<Expr, Register>& values, bool streams);
 
   Output& output_;
+  std::vector<int64_t>* places_;
   kernel::Module& module_;
   Writer writer_;
   std::vector<Level> levels_{1};
