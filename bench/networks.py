@@ -66,7 +66,8 @@ def main() -> None:
             continue
         for heads, size in SIZES:
             data = peers.recurrent_data(name, heads, size)
-            steps = {"JAX": peers.jax_recurrent(name, data)} if name == "lstm":
+            steps = {"JAX": peers.jax_recurrent(name, data)}
+            if name == "lstm":
                 steps["PyTorch"] = peers.torch_lstm(data)
             compare(args, name, f"{name}, {heads} of {size}", data, steps)
 
