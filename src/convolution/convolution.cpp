@@ -23,10 +23,11 @@ Value join_groups(Value x, int axis) {
   return reshape(x, shape);
 }
 
-Value swap_ends(Value x) {
-  Axes order = range(0, x.rank());
-  std::swap(order.front(), order.back());
-  return transpose(x, order);
+/// For each operand, the permutation that gives it the usual layout.
+std::array<Axes, 2> usual_orders(std::size_t count, bool features_first) {
+  const auto last = static_cast<int>(count) + 1;
+  if (!features_first) return {range(0, last + 1), range(0, last + 1)};
+  return {joined(Axes{last}, range(1, last), Axes{0}), joined(range(1, last), Axes{0, last})};
 }
 
 Value input_cotangent(const Convolution& op, const Shape& input, Value kernel, Value cotangent) {
@@ -62,24 +63,31 @@ Value kernel_cotangent(const Convolution& op, Value x, Value cotangent) {
                       .dilation = s.stride,
                       .input_dilation = s.input_dilation});
   }
-  const Value input = groups_to_features(swap_ends(x), op.groups);
-  return move_axis(convolution(input, move_axis(cotangent, 0, count), across, op.groups), 0, count);
+  if (op.groups == 1) return move_axis(convolution_of_features_first(x, cotangent, across), 0, count);
+  const std::array<Axes, 2> orders = usual_orders(count, true);
+  const Value input = groups_to_features(transpose(x, orders[0]), op.groups);
+  return move_axis(convolution(input, transpose(cotangent, orders[1]), across, op.groups), 0, count);
 }
 
 }  // namespace
 
-std::string Convolution::attributes() const { return fmt::format("{} groups={}", to_string(window), groups); }
+std::string Convolution::attributes() const {
+  return fmt::format("{} groups={}{}", to_string(window), groups, features_first ? " features_first" : "");
+}
 
 Types Convolution::infer(std::span<const Type> operands) const {
   require_count(*this, operands, 2);
-  const Type& x = operands[0];
-  const Type& kernel = operands[1];
+  Type x = operands[0];
+  Type kernel = operands[1];
   const auto refuse = [&](std::string_view why) {
-    fail("convolution: cannot convolve {} with the kernel {}: {}", to_string(x), to_string(kernel), why);
+    fail("convolution: cannot convolve {} with the kernel {}: {}", to_string(operands[0]), to_string(operands[1]), why);
   };
   const std::size_t rank = window.size() + 2;
   if (x.dtype != kernel.dtype || x.dtype == boolean) refuse("they must be numbers of one type");
   if (x.shape.size() != rank || kernel.shape.size() != rank) refuse(fmt::format("both must have {} axes", rank));
+  const std::array<Axes, 2> orders = usual_orders(window.size(), features_first);
+  x.shape = picked(x.shape, orders[0]);
+  kernel.shape = picked(kernel.shape, orders[1]);
   if (groups < 1 || x.shape.back() % groups != 0 || kernel.shape.back() % groups != 0) {
     refuse(fmt::format("their last axes do not divide into {} groups", groups));
   }
@@ -97,6 +105,10 @@ Values Convolution::expand(std::span<const Value> operands) const {
   const Value x = operands[0];
   const Value patches = windows_of(window, x, zeros(*x.builder, {x.dtype(), {}}), 1);
   const int features = 2 * count + 1;
+  if (features_first) {
+    const Axes summed = prepended(0, range(count + 1, features));
+    return {move_axis(contract(patches, operands[1], {}, {}, summed, range(0, count + 1)), count, 0)};
+  }
   if (groups == 1) return {contract(patches, operands[1], {}, {}, range(count + 1, features + 1), range(0, count + 1))};
   const Value left = split_groups(patches, features, groups);
   const Value products = contract(left, split_groups(operands[1], count + 1, groups), {features}, {count + 1},
@@ -113,19 +125,28 @@ Tangents Convolution::jvp(Primals& p, std::span<const Tangent> tangents) const {
 
 void Convolution::transpose(Transposition& t) const {
   if (t.cotangent().type().size() == 0 || t.type(0).size() == 0 || t.type(1).size() == 0) return;
-  if (t.is_linear(0)) return t.add(0, input_cotangent(*this, t.type(0).shape, conjugate(t.known(1)), t.cotangent()));
-  t.add(1, kernel_cotangent(*this, conjugate(t.known(0)), t.cotangent()));
+  const std::array<Axes, 2> orders = usual_orders(window.size(), features_first);
+  const int linear = t.is_linear(0) ? 0 : 1;
+  const Value known = conjugate(ir::transpose(t.known(1 - linear), orders[1 - linear]));
+  const Value found = linear == 0 ? input_cotangent(*this, picked(t.type(0).shape, orders[0]), known, t.cotangent())
+                                  : kernel_cotangent(*this, known, t.cotangent());
+  t.add(linear, ir::transpose(found, inverse_permutation(orders[linear])));
 }
 
 /// Lanes that share the kernel are more of the batch. Otherwise the definition serves.
 Batches Convolution::batch(std::span<const Batch> operands, int64_t size) const {
-  if (operands[1].batched || size == 0) return {};
+  if (operands[1].batched || size == 0 || features_first) return {};
   return {{split_groups(apply(std::array{join_groups(operands[0].value, 0), operands[1].value}), 0, size), true}};
 }
 
 Value convolution(Value x, Value kernel, Window window, int64_t groups) {
   for (std::size_t i = 0; i < std::min(window.size(), kernel.shape().size()); ++i) window[i].size = kernel.shape()[i];
   return emit<Convolution>(std::array{x, kernel}, std::move(window), groups);
+}
+
+Value convolution_of_features_first(Value x, Value kernel, Window window) {
+  for (std::size_t i = 0; i < window.size(); ++i) window[i].size = kernel.shape()[i + 1];
+  return emit<Convolution>(std::array{x, kernel}, std::move(window), 1, true);
 }
 
 Value groups_to_features(Value x, int64_t groups) {

@@ -11,7 +11,12 @@ struct Convolution final : Composite {
   Window window;  ///< Its sizes are the kernel's.
   int64_t groups;
 
-  Convolution(Window window, int64_t groups) : window(std::move(window)), groups(groups) {}
+  /// The operands are [in, spatial..., batch] and [in, window..., out] instead, and the sum is over (in, window...).
+  /// That is how the gradient of a kernel finds them, with a batch as its features. It has one group.
+  bool features_first;
+
+  Convolution(Window window, int64_t groups, bool features_first = false)
+      : window(std::move(window)), groups(groups), features_first(features_first) {}
   std::string_view name() const override { return "convolution"; }
   std::string attributes() const override;
   Types infer(std::span<const Type> operands) const override;
@@ -23,6 +28,7 @@ struct Convolution final : Composite {
 
 /// The window takes its sizes from the kernel.
 Value convolution(Value x, Value kernel, Window window, int64_t groups);
+Value convolution_of_features_first(Value x, Value kernel, Window window);
 /// [groups * n, ..., c] as [n, ..., groups * c].
 Value groups_to_features(Value x, int64_t groups);
 

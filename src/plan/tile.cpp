@@ -21,6 +21,10 @@ struct Proposal {
   double saving = 0;  ///< Bytes that no longer travel from beyond the cache, less those that newly do.
 };
 
+bool is_batch(const Statement& product, Expr axis) {
+  return depends_on(product.writes[0].value, axis) && depends_on(product.writes[0].factor, axis);
+}
+
 class Tiler {
  public:
   Tiler(const Planner& planner, Tree& tree, bool short_axes)
@@ -66,9 +70,11 @@ class Tiler {
     for_statements(unit, [&](const Statement& product) {
       if (product.form != Form::contraction) return;
       for (const Expr axis : product.axes) {
-        const bool is_batch = depends_on(product.writes[0].value, axis) && depends_on(product.writes[0].factor, axis);
-        if (is_batch) batches_.insert(axis);
-        if (!is_batch && unit.role == Role::scan) recurrent_rows_.insert(axis);
+        if (is_batch(product, axis)) {
+          batches_.insert(axis);
+        } else if (unit.role == Role::scan) {
+          recurrent_rows_.insert(axis);
+        }
       }
     });
   }
@@ -77,6 +83,11 @@ class Tiler {
   bool is_wanted(Expr axis) const {
     if (covered_.contains(axis) || (extent_of(axis) <= kShortAxis) != short_axes_) return false;
     return !short_axes_ || batches_.contains(axis) || (recurrent_rows_.contains(axis) && planner_.target.threads > 1);
+  }
+
+  /// Whether a product outside any scan would pack one factor again for each tile.
+  static bool repacks(const Unit& unit, Expr axis) {
+    return unit.role == Role::statement && unit.statement.form == Form::contraction && !is_batch(unit.statement, axis);
   }
 
   void note_steps(const Tree& tree) {
@@ -107,7 +118,7 @@ class Tiler {
     while (first->role != Role::statement) first = first->body.data();
     Exprs axes = first->statement.all_axes();
     std::erase_if(axes, [&](Expr axis) {
-      if (!is_wanted(axis)) return true;
+      if (!is_wanted(axis) || (short_axes_ && repacks(item.unit, axis))) return true;
       return !(item.unit.role == Role::scan ? can_tile_scan(item, axis) : can_tile_statement(item, axis));
     });
     return axes;

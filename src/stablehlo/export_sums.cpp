@@ -90,11 +90,11 @@ Name Exporter::write_convolution(const Convolution& op, const Names& x, const Ty
   const Name product = out.value(
       "stablehlo.convolution", x, sums,
       fmt::format(
-          "dimension_numbers = #stablehlo.conv<[b, {0}f]x[{0}i, o]->[b, {0}f]>, window_strides = {1}, padding = {2}, "
+          "dimension_numbers = #stablehlo.conv<{7}->[b, {0}f]>, window_strides = {1}, padding = {2}, "
           "lhs_dilation = {3}, rhs_dilation = {4}, feature_group_count = {5} : i64, batch_group_count = 1 : i64, {6}",
           spatial, array_of(op.window, &Slide::stride), padding_of(op.window),
-          array_of(op.window, &Slide::input_dilation), array_of(op.window, &Slide::dilation), op.groups,
-          kFullPrecision));
+          array_of(op.window, &Slide::input_dilation), array_of(op.window, &Slide::dilation), op.groups, kFullPrecision,
+          fmt::format(fmt::runtime(op.features_first ? "[f, {0}b]x[i, {0}o]" : "[b, {0}f]x[{0}i, o]"), spatial)));
   return sums == result ? product : out.value("stablehlo.convert", {product}, result);
 }
 

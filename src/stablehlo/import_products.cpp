@@ -64,8 +64,17 @@ Values convolve(const Site& s) {
   const DType dtype = s[0].dtype() == s[1].dtype() && s[0].dtype() == s.type().dtype && s[0].dtype() != boolean
                           ? s[0].dtype()
                           : accumulator_for(s);
-  Value x = transpose(convert(s[0], dtype), layout_of(layouts.items[0], data));
-  Value kernel = transpose(convert(s[1], dtype), layout_of(layouts.items[1], joined(spatial, std::array{"i", "o"})));
+  const int64_t batch_groups = s.integer({"batch_group_count"}, 1);
+  const int64_t feature_groups = s.integer({"feature_group_count"}, 1);
+  Axes input = layout_of(layouts.items[0], data);
+  Axes weights = layout_of(layouts.items[1], joined(spatial, std::array{"i", "o"}));
+  const bool features_first = input.back() == 0 && weights[count] == 0 && batch_groups == 1 && feature_groups == 1;
+  if (features_first) {
+    std::swap(input.front(), input.back());
+    weights = joined(Axes{0}, sublist(weights, 0, count), Axes{weights.back()});
+  }
+  Value x = transpose(convert(s[0], dtype), input);
+  Value kernel = transpose(convert(s[1], dtype), weights);
 
   const Shape strides = s.integers({"stride", "window_strides"}, count, 1);
   const Shape edges = s.integers({"pad", "padding"}, 2 * count, 0);
@@ -74,17 +83,17 @@ Values convolve(const Site& s) {
   const Shape reversed = s.integers({"reverse", "window_reversal"}, count, 0);
   Window window;
   for (int d = 0; d < std::ssize(strides); ++d) {
-    const int64_t size = kernel.shape()[d];
+    const int axis = features_first ? d + 1 : d;
+    const int64_t size = kernel.shape()[axis];
     window.push_back({size, strides[d], edges[2 * d], edges[2 * d + 1], dilations[d], spreads[d]});
-    if (reversed[d] != 0 && size > 1) kernel = slice_axis(kernel, d, size - 1, size, -1);
+    if (reversed[d] != 0 && size > 1) kernel = slice_axis(kernel, axis, size - 1, size, -1);
   }
-  const int64_t batch_groups = s.integer({"batch_group_count"}, 1);
-  const int64_t feature_groups = s.integer({"feature_group_count"}, 1);
   if (batch_groups < 1 || x.shape()[0] % batch_groups != 0 || std::min(batch_groups, feature_groups) != 1) {
     fail("{} cannot have {} groups of batches and {} of features", to_string(s[0].type()), batch_groups,
          feature_groups);
   }
-  x = convolution(groups_to_features(x, batch_groups), kernel, window, batch_groups * feature_groups);
+  x = features_first ? convolution_of_features_first(x, kernel, window)
+                     : convolution(groups_to_features(x, batch_groups), kernel, window, batch_groups * feature_groups);
   return {convert(transpose(x, inverse_permutation(layout_of(layouts.items[2], data))), s.type().dtype)};
 }
 
