@@ -87,7 +87,9 @@ class Tiler {
 
   /// Whether a product outside any scan would pack one factor again for each tile.
   static bool repacks(const Unit& unit, Expr axis) {
-    return unit.role == Role::statement && unit.statement.form == Form::contraction && !is_batch(unit.statement, axis);
+    if (unit.role != Role::statement || unit.statement.form != Form::contraction) return false;
+    const auto is_shared = [&](Expr factor) { return factor->reads_memory && !depends_on(factor, axis); };
+    return is_shared(unit.statement.writes[0].value) || is_shared(unit.statement.writes[0].factor);
   }
 
   void note_steps(const Tree& tree) {
