@@ -74,14 +74,16 @@ Array dot_general(const Operand& a, const Array& b, const AxisPairs& summed, con
     const Arrays promoted = coerce_all(operands, common);
     return contracted(promoted[0], promoted[1], sums, lanes, chosen);
   }
-  // Half the work of promoting the real one.
-  const auto with = [&](Array (*part)(const Operand&)) {
-    const auto factor = [&](const Array& x) { return coerce(is_complex(x.dtype()) ? part(x) : x, part_type(common)); };
-    const Array first = factor(a);
-    return contracted(first, factor(b), sums, lanes, {part_type(chosen.accumulator), part_type(chosen.result)});
+  // The parts are one more free axis of a real contraction, which is half the work of promoting the real operand.
+  const DType part = part_type(common);
+  const auto factor = [&](const Array& x) {
+    return is_complex(x.dtype()) ? stack({coerce(real(x), part), coerce(imag(x), part)}, -1) : coerce(x, part);
   };
-  const Array re = with(real);
-  return complex(re, with(imag));
+  const Array first = factor(a);
+  const Array both =
+      contracted(first, factor(b), sums, lanes, {part_type(chosen.accumulator), part_type(chosen.result)});
+  const Arrays parts = unstack(both, is_complex(a.dtype()) ? a.ndim() - static_cast<int>(sums.a.size()) : -1);
+  return complex(parts[0], parts[1]);
 }
 
 Array dot(const Operand& a, const Array& b) {
