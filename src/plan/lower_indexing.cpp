@@ -12,7 +12,11 @@ Expr Lowering::lower_indexing(const Node& node) {
   const ir::Op& op = *node.op;
   const Id x = node.operands[0];
   if (const auto* gather = op.as<ir::Gather>()) {
-    store_unless_free(x);
+    // A regular choice of few elements, such as a diagonal, computes only those.
+    const auto is_loaded = [&](Id index) { return values_[index]->reads_memory; };
+    if (2 * graph_.types[node.results[0]].size() > graph_.types[x].size() ||
+        std::ranges::any_of(sublist(node.operands, 1), is_loaded))
+      store_unless_free(x);
     return read(x, gathered_index(node, node.results[0], gather->axis, 1));
   }
   if (op.as<ir::DynamicSlice>() != nullptr) return read(x, window_index(node, node.results[0], 1));

@@ -28,6 +28,27 @@ TEST(Einsum, CopiesNoOperandForItsDiagonals) {
   EXPECT_TRUE(identical(code(operands)[0], expand_dims(arange(30, i32), 1) * 601 + arange(20, i32) * 18'030));
 }
 
+TEST(Einsum, ConjugatesAndConvertsOnlyTheDiagonal) {
+  const auto f = [](const Array& z) { return einsum("aab->ab", conj(astype(z, c128))); };
+  const Array z = astype(random_complex({40, 40, 30}, 1), c64);
+  const Executable code = compile(trace(f, z));
+  EXPECT_EQ(code.arena_bytes(), 0);
+  EXPECT_TRUE(identical(code(z)[0], f(z)));
+}
+
+TEST(Einsum, MultipliesRealByComplexAsOneContractionOfBothParts) {
+  const Array x = random_array({19, 130, 2}, 1);
+  const Array z = random_complex({2, 130, 21}, 2);
+  for (const bool real_first : {true, false}) {
+    const auto f = [&](const Array& a, const Array& b) {
+      return real_first ? einsum("ikb,bkj->jbi", a, b) : einsum("bkj,ikb->jbi", b, a);
+    };
+    const Executable code = compile(trace(f, x, z));
+    EXPECT_THAT(code.plan(), testing::StartsWith("kernel 0: 1 contraction;"));
+    EXPECT_TRUE(identical(code(x, z)[0], complex(f(x, real(z)), f(x, imag(z)))));
+  }
+}
+
 TEST(Einsum, BroadcastsAnAxisOfExtentOneEvenIfItIsSummed) {
   expect_everywhere(einsum_of("ik,kj->ij"), {array({{2.}, {3.}}), array({{1., 2.}, {3., 4.}, {5., 6.}})},
                     array({{18., 24.}, {27., 36.}}));
