@@ -144,11 +144,8 @@ void Lowering::lower_offered(const Node& node, const OfferedProduct& op) {
   for (Side& side : sides) {
     const std::optional<Location> location = locate(side);
     if (location && offers.library.can_reach(location->matrices)) continue;
-    // What is computed must be stored somewhere anyway, and so must the parts of a complex value, side by side.
-    const auto is_stored = [&](Expr part) {
-      return part && part->kind == Kind::load && (parts == 1 || !module_.buffer_of(part).is_temporary());
-    };
-    if (std::ranges::any_of(side.parts, is_stored) && !offers.library.is_forced()) {
+    // Generated code needs no such buffer: it converts as it packs, and finishes the result in an epilogue.
+    if (!offers.library.is_forced()) {
       offers.decline(op, &side == &sides[2] ? "its result would need a copy" : "an operand would need a copy");
     }
     const Exprs elements = std::exchange(side.parts, new_matrices(module_, side, op.axes.result));

@@ -151,6 +151,16 @@ TEST(Blas, IsOfferedOnlyUnderFastAndSaysWhyItDeclines) {
               HasSubstr("fallback: cpu serves i32[2,2] x i32[2,2]; blas declined: it has no integer contraction"));
 }
 
+TEST(Blas, IsGivenNoBufferUnlessItIsAskedForByName) {
+  const Array large = zeros({1024, 1024}, f32);
+  const auto fallback = [&](const auto& f) {
+    return routes(compile(trace(f, large), {.cpu = "x86-64", .numerics = Numerics::Fast}))[0].fallback;
+  };
+  EXPECT_EQ(fallback([](const Array& x) { return matmul(astype(x, f64), astype(x, f64)); }),
+            "blas declined: an operand would need a copy");
+  EXPECT_EQ(fallback([](const Array& x) { return matmul(x, x) + x; }), "blas declined: its result would need a copy");
+}
+
 TEST(Blas, SaysWhyNoneWasFound) {
   const std::string reason = error_of([] { blas::Cblas(std::array{"libcotan_absent.so", "libm.so.6"}); });
   EXPECT_THAT(reason, HasSubstr("libcotan_absent.so: cannot open"));
