@@ -37,10 +37,20 @@ int64_t unrolled_size(const Statement& statement, const Exprs& axes) {
   return cost_of(unroll(statement, axes).operands()).total();
 }
 
+Exprs short_ones(Exprs axes) {
+  std::erase_if(axes, [](Expr axis) { return extent_of(axis) > kShortAxis; });
+  return axes;
+}
+
+/// As a quantum state has. They collapse into long ones, unless a stray few of them are unrolled.
+bool has_many_short_axes(const Statement& statement) {
+  return element_count(extents_of(short_ones(statement.axes))) > kUnrolledElements * kUnrolledElements;
+}
+
 /// The axes that stay loops whatever the statement is merged with, by id.
-Exprs long_axes_of(const Planner& planner, const Statement& statement, const Exprs& looped) {
-  Exprs unrolled = without(statement.axes, looped);
-  std::erase_if(unrolled, [](Expr axis) { return extent_of(axis) > kShortAxis; });
+Exprs long_axes_of(const Planner& planner, const Statement& statement, const Exprs& looped, const Exprs& guarded) {
+  Exprs unrolled = short_ones(without(statement.axes, looped));
+  if (has_many_short_axes(statement)) std::erase_if(unrolled, [&](Expr axis) { return !contains(guarded, axis); });
   std::ranges::stable_sort(unrolled, {}, extent_of);
   const auto keeps_longest = [&] {
     const bool needs_lanes =
@@ -60,6 +70,18 @@ bool has_guard(const Statement& statement, const Exprs& short_axes) {
     const bool is_guard = (e->dtype == boolean && !e->reads_memory) || e->kind == Kind::quotient;
     return is_guard && std::ranges::any_of(short_axes, [&](Expr axis) { return depends_on(e, axis); });
   });
+}
+
+/// Of the maps with many short axes, the axes that any one has a condition on, so that all unroll the same.
+Exprs guarded_axes(const Tree& tree) {
+  Exprs guarded;
+  for (const Unit& unit : tree) {
+    if (!is_map(unit) || !has_many_short_axes(unit.statement)) continue;
+    for (const Expr axis : without(short_ones(unit.statement.axes), guarded)) {
+      if (has_guard(unit.statement, {axis})) guarded.push_back(axis);
+    }
+  }
+  return guarded;
 }
 
 /// Whether statements over the same axes meet only element for element, or fill separate pieces of a buffer.
@@ -222,12 +244,13 @@ void merge_in(const Planner& planner, Tree& tree, const Exprs& steps) {
   Items items;
   std::vector<Exprs> axes_by_key;
   std::map<std::vector<int>, int> keys;
+  const Exprs guarded = guarded_axes(tree);
   for (Unit& unit : tree) {
     Footprint footprint = footprint_of(unit);
     Item& item = items.emplace_back(Item{std::move(unit), std::move(footprint)});
     merge_in(planner, item.unit.body, item.unit.axis ? joined(steps, Exprs{item.unit.axis}) : steps);
     if (!is_map(item.unit)) continue;
-    const Exprs axes = long_axes_of(planner, item.unit.statement, steps);
+    const Exprs axes = long_axes_of(planner, item.unit.statement, steps, guarded);
     std::vector<int> ids;
     for (const Expr axis : axes) ids.push_back(axis->id);
     const auto [entry, is_new] = keys.emplace(ids, axes_by_key.size());

@@ -118,6 +118,18 @@ TEST(InPlace, TakesIntermediatesFromTheCallersMemory) {
   EXPECT_EQ(memory.returned, memory.lent);
 }
 
+TEST(InPlace, AppliesAGateToManyQubitsWithoutATemporaryOfTheirSize) {
+  const Shape qubits(17, 2);
+  const Array state = complex(random_array(qubits, 1), random_array(qubits, 2));
+  const Array gate = complex(random_array({2, 2}, 3), random_array({2, 2}, 4));
+  const Array c = copy(state);
+  const TensorUpdate update{.alpha = 2i, .beta = 0.5, .conj_a = true};
+  CountingMemory memory;
+  tensor_contract(c, state, gate, {{5}, {1}}, {}, update, {.compile = {.threads = 1}, .workspace = &memory});
+  EXPECT_TRUE(identical(c, functional::tensor_contract(state, state, gate, {{5}, {1}}, {}, update)));
+  EXPECT_LT(memory.lent, state.size() * sizeof(std::complex<double>) / 2);
+}
+
 TEST(InPlace, SumsNarrowOperandsInTheDestinationsType) {
   const Array wide = zeros({}, f32);
   tensor_contract(wide, ones({257}, bf16), ones({257}, bf16), {{0}, {0}});
