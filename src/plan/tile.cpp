@@ -235,17 +235,18 @@ class Tiler {
       }
     }
     int64_t moving = 0;
-    bool cuts_rows = false;
+    int64_t in_pieces = 0;  // Of those bytes, the ones in rows that a tile cuts.
     double saving = 0;
     for (const Touch& touch : by_buffer(std::move(touches))) {
       if (touch.dimension_of(axis) < 0) continue;
       moving += bytes_of(touch);
-      cuts_rows |= !is_local(touch) && touch.spans.size() > 1 && touch.spans.back().index == axis;
+      if (!is_local(touch) && touch.spans.size() > 1 && touch.spans.back().index == axis) in_pieces += bytes_of(touch);
       saving += static_cast<double>(bytes_of(touch)) * (passes[touch.buffer] - (is_local(touch) ? 0 : 1));
     }
     // Beyond these sizes the data would not stay near from one statement, or one step, to the next.
     if (moving <= (has_scan ? planner_.target.l1_bytes : planner_.target.l2_bytes / 2)) return {};
     // Short pieces of many rows defeat the prefetcher, which only a large saving makes up for.
+    const bool cuts_rows = in_pieces > moving / 16;
     if (cuts_rows && saving < static_cast<double>(moving) / 2) return {};
     if (short_axes_) return propose_short(members, axis, saving);
     int64_t tile = tile_size(members, axis, ceil_divide(moving, extent_of(axis)));
