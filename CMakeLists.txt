@@ -26,9 +26,28 @@ execute_process(COMMAND ${LLVM_CONFIG} --link-shared --libfiles OUTPUT_VARIABLE 
 # The interpreter is the specification, so the C++ compiler must not contract a * b + c.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
 
+# Most of a file's time goes into the headers that it shares with its neighbours, so those of one folder compile several
+# at once. Names in unnamed namespaces must therefore differ within a folder.
+option(COTAN_UNITY "Compile neighbouring files together" ON)
+function(compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${COTAN_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    math(EXPR count_${folder} "0${count_${folder}} + 1")
+    math(EXPR group "(${count_${folder}} - 1) / 8")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${group})
+  endforeach()
+endfunction()
+
 file(GLOB_RECURSE COTAN_SOURCES CONFIGURE_DEPENDS src/*.cpp)
 add_library(cotan ${COTAN_SOURCES})
 add_library(cotan::cotan ALIAS cotan)
+compile_together(cotan)
+# These bring in names that their neighbours use for other things.
+set_source_files_properties(src/array/fft.cpp src/kernel/fold.cpp src/kernel/half.cpp src/plan/split_complex.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(cotan PUBLIC include PRIVATE src)
 target_include_directories(cotan SYSTEM PRIVATE ${LLVM_INCLUDE} ${ZIP_INCLUDE})
 target_link_libraries(cotan PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${LLVM_LIBRARY}

@@ -1,6 +1,7 @@
 """Run every static check. Call it through `make lint`, or from the project's root with the build folder.
 
-clang-tidy skips a file that has passed before with the same text, project headers, flags and configuration.
+clang-tidy runs on what the compiler does, which is often several files at once. It skips one that has passed
+before with the same text, project headers, flags and configuration.
 """
 
 import functools
@@ -42,7 +43,7 @@ def direct_headers(file: Path) -> list[Path]:
 
 
 def with_headers(source: Path) -> list[Path]:
-    files = [source]
+    files = [Path(os.path.relpath(source))]
     for file in files:
         files += [header for header in direct_headers(file) if header not in files]
     return files
@@ -57,7 +58,7 @@ def check_tidy(build: Path) -> bool:
     passed.mkdir(exist_ok=True)
 
     def stamp_of(source: Path) -> Path:
-        digest = hashlib.sha256(settings + commands.get(str(source.resolve()), "").encode())
+        digest = hashlib.sha256(settings + commands[str(source)].encode())
         for file in with_headers(source):
             digest.update(file.read_bytes())
         return passed / digest.hexdigest()
@@ -67,7 +68,7 @@ def check_tidy(build: Path) -> bool:
             stamps[source].touch()
         return clean
 
-    stamps = {source: stamp_of(source) for source in files_named("*.cpp")}
+    stamps = {source: stamp_of(source) for source in map(Path, commands)}
     pending = [source for source, stamp in stamps.items() if not stamp.exists()]
     print(f"clang-tidy: checking {len(pending)} of {len(stamps)} files", flush=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -30,6 +30,10 @@ foreach(source IN LISTS TEST_SOURCES)
   target_sources(test_${folder} PRIVATE ${source})
 endforeach()
 
+foreach(folder IN ITEMS array contract control math nn ops tools)
+  compile_together(test_${folder})
+endforeach()
+
 # The tests in `python` run these.
 add_executable(resave python/resave.cpp)
 target_link_libraries(resave PRIVATE cotan)

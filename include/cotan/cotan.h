@@ -16,6 +16,7 @@
 #include <cotan/inspect.h>
 #include <cotan/io.h>
 #include <cotan/jit.h>
+#include <cotan/jit_in_place.h>
 #include <cotan/linalg.h>
 #include <cotan/manipulation.h>
 #include <cotan/object.h>

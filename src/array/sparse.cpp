@@ -12,7 +12,6 @@
 #include "sparse/evaluation.h"
 
 namespace cotan::detail {
-namespace {
 
 /// The value that an input had when a pattern came to rely on it.
 struct Premise {
@@ -28,6 +27,8 @@ struct Derivative {
   ir::Graph graph;  ///< (inputs..., extras...) -> (outputs..., nonzeros)
   Arrays extras;    ///< The captures and the tables.
 };
+
+namespace {
 
 void require_real(const Type& type, std::string_view what) {
   if (is_complex(type.dtype)) refuse("{} {} is complex: use its real and imaginary parts", what, to_string(type));

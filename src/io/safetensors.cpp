@@ -16,12 +16,12 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::string_view kMetadata = "__metadata__";
-constexpr uint64_t kLongestHeader = 100'000'000;  // The format's own limit.
+constexpr uint64_t kLongestJson = 100'000'000;  // The format's own limit.
 
 // In the order of DType. The format has no c128.
-constexpr auto kCodes = std::to_array<std::string_view>(
+constexpr auto kTypeNames = std::to_array<std::string_view>(
     {"BOOL", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64", "F16", "BF16", "F32", "F64", "C64"});
-static_assert(kCodes.size() == static_cast<std::size_t>(c128));
+static_assert(kTypeNames.size() == static_cast<std::size_t>(c128));
 
 struct Entry {
   std::string name;
@@ -70,9 +70,10 @@ class HeaderReader {
   bool string(const std::string& text) {
     if (depth_ == 2 && name_ == kMetadata) return metadata.emplace(field_, text).second;
     if (!is_at("dtype")) unexpected("a string");
-    const auto* const known = std::ranges::find(kCodes, text);
-    if (known == kCodes.end()) fail("tensor {}: its element type {} is not supported", excerpt(name_), excerpt(text));
-    entries.back().dtype = static_cast<DType>(known - kCodes.begin());
+    const auto* const known = std::ranges::find(kTypeNames, text);
+    if (known == kTypeNames.end())
+      fail("tensor {}: its element type {} is not supported", excerpt(name_), excerpt(text));
+    entries.back().dtype = static_cast<DType>(known - kTypeNames.begin());
     return true;
   }
   bool null() const {
@@ -110,7 +111,7 @@ HeaderReader read_header(std::string_view& bytes) {
   std::memcpy(&length, bytes.data(), sizeof length);
   bytes.remove_prefix(sizeof length);
   if (length > bytes.size()) fail("it is truncated: the header needs {} bytes, but {} follow", length, bytes.size());
-  if (length > kLongestHeader) fail("its header has {} bytes, and the limit is {}", length, kLongestHeader);
+  if (length > kLongestJson) fail("its header has {} bytes, and the limit is {}", length, kLongestJson);
   HeaderReader header;
   Json::sax_parse(bytes.substr(0, length), &header);
   bytes.remove_prefix(length);
@@ -171,7 +172,7 @@ std::string entry_of(const Member& member, int64_t offset) {
   if (type.dtype == c128) fail("the format has no c128; convert it to c64, or save a .npz file");
   require_rank(type.shape.size());
   return fmt::format(R"({}:{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})", as_json(member.name),
-                     kCodes[static_cast<std::size_t>(type.dtype)], to_string(type.shape), offset,
+                     kTypeNames[static_cast<std::size_t>(type.dtype)], to_string(type.shape), offset,
                      offset + type.bytes());
 }
 
@@ -188,7 +189,7 @@ std::string preamble_of(const Safetensors& contents) {
   }
   std::string header = "{" + items + "}";
   const uint64_t length = (header.size() + 7) / 8 * 8;
-  if (length > kLongestHeader) fail("its header would have {} bytes, and the limit is {}", length, kLongestHeader);
+  if (length > kLongestJson) fail("its header would have {} bytes, and the limit is {}", length, kLongestJson);
   header.resize(length, ' ');
   return std::string(reinterpret_cast<const char*>(&length), sizeof length) + header;
 }

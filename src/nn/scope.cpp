@@ -12,10 +12,7 @@ namespace cotan::nn {
 
 using namespace detail;
 
-namespace {
-
-/// Below this many elements, interpreting an initialiser takes less time than compiling it.
-constexpr double kWorthCompiling = 1 << 14;
+namespace detail {
 
 struct Declaration {
   ArrayType type;
@@ -28,6 +25,13 @@ struct Collection {
   NamedArrays arrays;
   std::map<std::string, Declaration> declared;
 };
+
+}  // namespace detail
+
+namespace {
+
+/// Below this many elements, interpreting an initialiser takes less time than compiling it.
+constexpr double kWorthCompiling = 1 << 14;
 
 /// 64-bit FNV-1a. The random numbers of every seeded run rest on it.
 std::uint64_t hash_of(std::string_view name) {

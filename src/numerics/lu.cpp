@@ -15,7 +15,7 @@ Value pivot_size(Value z) {
 Value as_divisor(Value pivot) { return select(equal(pivot, 0), 1, pivot); }
 
 /// Each row in turn changes places with the pivot's if it has a better one.
-LuFactors factor_unrolled(Value a) {
+LuFactors eliminate_unrolled(Value a) {
   Elements rows = elements_of(a);
   const std::size_t n = rows.size();
   const Value first = zeros(*a.builder, {i64, rows[0][0].shape()});
@@ -112,7 +112,7 @@ struct Lu final : BatchedComposite {
     const Value a = operands[0];
     Values blank = mapped(infer(types_of(operands)), [&](const Type& type) { return zeros(*a.builder, type); });
     if (a.type().size() == 0) return blank;
-    const LuFactors factors = is_unrolled(a) ? factor_unrolled(a) : factor_in_stages(a, blank[2]);
+    const LuFactors factors = is_unrolled(a) ? eliminate_unrolled(a) : factor_in_stages(a, blank[2]);
     return {factors.packed, factors.permutation, factors.is_odd};
   }
 

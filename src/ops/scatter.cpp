@@ -34,7 +34,7 @@ Value survivors(const Type& x, const Shape& updates, const Values& indices, int 
 }
 
 /// The mean tangent of the terms that equal the result.
-Value extremum_tangent(const Primals& p, Value dx, Value du, const Values& indices, int axis) {
+Value tangent_of_extremes(const Primals& p, Value dx, Value du, const Values& indices, int axis) {
   const Value x_wins = equal(p[0], p.result());
   const Value update_wins = equal(p[1], gather(p.result(), indices, axis));
   const Value ties = scatter_add(convert(x_wins, dx.dtype()), convert(update_wins, dx.dtype()), indices, axis);
@@ -43,7 +43,7 @@ Value extremum_tangent(const Primals& p, Value dx, Value du, const Values& indic
 }
 
 /// The product of the other factors is a quotient only among those that are not zero.
-Value product_tangent(const Primals& p, Value dx, Value du, const Values& indices, int axis) {
+Value tangent_of_products(const Primals& p, Value dx, Value du, const Values& indices, int axis) {
   const Value is_zero = equal(p[1], 0);
   const Value nonzero = select(is_zero, 1, p[1]);
   const auto multiplied = [&](Value x, Value by) { return scatter({Reduction::product, axis}, x, by, indices); };
@@ -100,7 +100,8 @@ Tangents Scatter::jvp(Primals& p, std::span<const Tangent> tangents) const {
   const Value du = instantiate(tangents[1], p[1]);
   const Values indices = sublist(p.operands, 2);
   if (!combiner || combiner == Reduction::sum) return {Tangent(scatter(*this, dx, du, indices))};
-  return {Tangent((combiner == Reduction::product ? product_tangent : extremum_tangent)(p, dx, du, indices, axis))};
+  return {
+      Tangent((combiner == Reduction::product ? tangent_of_products : tangent_of_extremes)(p, dx, du, indices, axis))};
 }
 
 void Scatter::transpose(Transposition& t) const {

@@ -11,9 +11,9 @@ struct Use {
   bool fits_registers = true;
   bool changes_in_loop = false;
 };
-using Uses = std::map<BufferId, Use>;
+using UsesByBuffer = std::map<BufferId, Use>;
 
-void find_uses(const Block& block, bool in_loop, bool in_threads, Uses& uses) {
+void find_uses(const Block& block, bool in_loop, bool in_threads, UsesByBuffer& uses) {
   for (const Step& step : block) {
     for (const Expr load : loads_of(roots_of(step))) {
       uses[load->buffer()].fits_registers &= !in_threads && step.action != Action::call && could_be_register(load);
@@ -40,7 +40,7 @@ void rewrite(Block& block, Rewriter& rewriter) {
 
 void promote_carries(const Planner& planner, std::vector<Kernel>& kernels) {
   Module& module = planner.module;
-  std::vector<Uses> uses(kernels.size());
+  std::vector<UsesByBuffer> uses(kernels.size());
   std::map<BufferId, int> users;
   for (std::size_t k = 0; k < kernels.size(); ++k) {
     find_uses(kernels[k].steps, false, false, uses[k]);

@@ -8,8 +8,6 @@
 namespace cotan::test {
 namespace {
 
-Array floats(std::initializer_list<double> values) { return array(values, f32); }
-
 /// x to the power n, by a loop of unknown length.
 Array power(const Array& x, const Array& n) {
   return for_loop(0, n, [&](const Array& /*i*/, const Array& product) { return product * x; }, ones_like(x));

@@ -5,7 +5,6 @@
 namespace cotan::test {
 namespace {
 
-Array floats(std::initializer_list<double> values) { return array(values, f32); }
 Array signal(const Array& x) { return reshape(x, {1, -1, 1}); }
 
 TEST(Convolution, WithStrideDilationAndPaddingHasGradientsWhosePaddingIsNegative) {

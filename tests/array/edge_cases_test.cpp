@@ -11,8 +11,6 @@ namespace {
 
 using Unary = std::function<Array(const Array&)>;
 
-Array floats(std::initializer_list<double> values) { return array(values, f32); }
-
 /// The derivative of an elementwise function, at each element, by reverse mode.
 Unary slope(const Unary& f) {
   return grad([f](const Array& x) { return sum(f(x)); });

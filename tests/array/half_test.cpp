@@ -4,8 +4,6 @@
 namespace cotan::test {
 namespace {
 
-Array floats(std::initializer_list<double> values) { return array(values, f32); }
-
 TEST(Half, AccumulatesInSinglePrecision) {
   const Array count = astype(3072, bf16);
   expect_everywhere([](const Arrays& in) { return sum(in[0]); }, {ones({3072}, bf16)}, count);

@@ -10,8 +10,6 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-Array floats(std::initializer_list<double> values) { return array(values, f32); }
-
 /// A module whose main takes %x and returns %y.
 std::string module_of(std::string_view input, std::string_view body, std::string_view output) {
   return fmt::format("func.func @main(%x: tensor<{0}>) -> tensor<{2}> {{\n{1}\n  return %y : tensor<{2}>\n}}", input,

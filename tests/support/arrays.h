@@ -34,4 +34,6 @@ void expect_elementwise(const ListFunction& f, const Arrays& inputs, const Array
 /// The message of the Error that `action` throws, or "" if it throws none.
 std::string error_of(const std::function<void()>& action);
 
+inline Array floats(std::initializer_list<double> values) { return array(values, f32); }
+
 }  // namespace cotan::test
