@@ -132,7 +132,7 @@ Block bind_scan(const Planner& planner, const Unit& loop, Tiles tiles) {
   constexpr int64_t kFewestSteps = 3;
   Scanning scan{.step = planner.module.variable(1)};
   for (const Touch& touch : footprint_of(loop)) {
-    if (touch.writes) scan.written.insert(touch.buffer);
+    if (!touch.writes) scan.unchanged.insert(touch.buffer);
   }
   Block steps = for_tiles(planner.module, extent_of(loop.axis), 1, Binding::serial, [&](Expr step, int64_t length) {
     tiles[loop.axis] = {step + 1, length};

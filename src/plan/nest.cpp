@@ -102,7 +102,7 @@ Exprs Nest::accesses() const {
 
 bool Nest::is_invariant(Expr e) const {
   if (scan == nullptr || !e->reads_memory) return false;
-  const auto changes = [&](Expr load) { return scan->written.contains(load->buffer()); };
+  const auto changes = [&](Expr load) { return !scan->unchanged.contains(load->buffer()); };
   const auto is_outside = [&](Expr variable) { return by_id(variable, scan->step); };
   return std::ranges::none_of(loads_of({&e, 1}), changes) &&
          std::ranges::all_of(without(e->variables, all_axes()), is_outside);

@@ -17,8 +17,8 @@ using Tiles = std::unordered_map<Expr, Tile>;
 
 /// What a statement may know of the scan around it.
 struct Scanning {
-  std::unordered_set<BufferId> written;
-  Expr step;  ///< Variables that are newer than this belong to the scan.
+  std::unordered_set<BufferId> unchanged;  ///< The buffers that it only reads.
+  Expr step;                               ///< Variables that are newer than this belong to the scan.
   /// What the next step reaches in memory, over its own axes. A product takes them, to prefetch.
   std::vector<std::pair<Expr, Tiles>> coming;
   Block before;  ///< Steps to run once, ahead of it.

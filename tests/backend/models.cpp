@@ -106,6 +106,14 @@ Model gated_heads(Extents n) {
           }};
 }
 
+/// A network on one batch after another, whose last layer is so narrow that the rows fill the lanes.
+Model batches(Extents n) {
+  return {{{n.a, n.b}, {n.b, 3}, {3, std::min<int64_t>(n.rows, 300), n.a}}, [](const Values& x) {
+            return scan(3, {x[0], x[1]}, {sum(x[1], 0)}, {x[2]},
+                        [](const Values& v) { return Values{v[2] + sum(matmul(tanh(matmul(v[3], v[0])), v[1]), 0)}; });
+          }};
+}
+
 Model attention(Extents n) {
   const Shape shape{1 + n.rows % 4, n.a, 1 + n.rows % 3, std::min<int64_t>(n.b, 33)};
   return {{shape, shape, shape}, [](const Values& x) {
@@ -184,8 +192,9 @@ RandomProgram large_product() {
 }
 
 RandomProgram random_model(uint64_t seed) {
-  constexpr std::array kModels = {softmaxes,     perceptron, mixture, nearest,  recurrence,  recurrent_cell,
-                                  small_vectors, products,   stencil, marching, gated_heads, attention};
+  constexpr std::array kModels = {softmaxes,      perceptron,    mixture,  nearest, recurrence,
+                                  recurrent_cell, small_vectors, products, stencil, marching,
+                                  gated_heads,    attention,     batches};
   constexpr std::array<int64_t, 6> kRows = {17, 129, 256, 300, 1000, 2177};
   constexpr std::array<int64_t, 11> kExtents = {2, 3, 8, 10, 16, 17, 24, 33, 64, 129, 160};
   constexpr uint64_t kChainEvery = 49;

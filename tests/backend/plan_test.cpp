@@ -17,6 +17,7 @@
 #include "kernel/print.h"
 #include "math/math.h"
 #include "support/graphs.h"
+#include "support/op_cases.h"
 #include "support/random_data.h"
 
 namespace cotan::test {
@@ -87,6 +88,17 @@ TEST(Plan, GivesEachThreadItsOwnTileInBothCopiesOfARaggedLoop) {
     if (machine.target.threads != 2) continue;
     EXPECT_EQ(first_difference(expected, run_compiled(graph, inputs, machine)), "") << name;
   }
+}
+
+TEST(Plan, PacksNothingAheadOfAScanThatItsTilesCompute) {
+  const Graph graph = trace({{f32, {8, 128}}, {f32, {128, 2}}, {f32, {3, 1000, 8}}}, [](const Values& x) {
+    const auto times = [](Value a, Value b) { return contract(a, b, {}, {}, {1}, {0}); };
+    return scan(3, {x[0], x[1]}, {sum(x[1], 0)}, {x[2]},
+                [&](const Values& v) { return Values{v[2] + sum(times(tanh(times(v[3], v[0])), v[1]), 0)}; });
+  });
+  const Tensors inputs = sample_inputs(types_of(graph, graph.inputs), 1);
+  for (const auto& [name, machine] : machines())
+    EXPECT_EQ(first_difference(interpret(graph, inputs), run_compiled(graph, inputs, machine)), "") << name;
 }
 
 TEST(Plan, RunsABatchOfSmallVectorsInRegistersAlone) {
