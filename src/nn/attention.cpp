@@ -1,4 +1,5 @@
 #include <cotan/creation.h>
+#include <cotan/custom.h>
 #include <cotan/indexing.h>
 #include <cotan/manipulation.h>
 #include <cotan/nn/attention.h>
@@ -69,13 +70,14 @@ Array attend(const Array& queries, const KvCache& source, const AttentionOptions
       transpose(reshape(queries, {shape[0], shape[1], heads, shape[2] / heads, shape[3]}), {0, 2, 3, 1, 4});
   Array scale = array(options.scale.value_or(1 / std::sqrt(shape[3])), computed);
   if (is_valid) scale = where(*is_valid, scale, std::numeric_limits<double>::quiet_NaN());
-  const Array products = dot_general(grouped, source.keys, {{4}, {2}}, each_head, {.result = computed});
-  Array weights = weights_of(products * scale, options, first);
-  if (options.dropout != 0) {
-    if (!options.dropout_key) refuse("a dropout of {} needs a dropout_key", options.dropout);
-    weights = dropout(*options.dropout_key, weights, options.dropout);
-  }
-  const Array mixed = dot_general(astype(weights, stored), source.values, {{4}, {2}}, each_head);
+  if (options.dropout != 0 && !options.dropout_key) refuse("a dropout of {} needs a dropout_key", options.dropout);
+  // The backward pass computes the scores again, so that it too needs them for one head at a time.
+  const Array mixed = checkpoint([&](const Array& asking, const Array& keys, const Array& values) {
+    const Array products = dot_general(asking, keys, {{4}, {2}}, each_head, {.result = computed});
+    Array weights = weights_of(products * scale, options, first);
+    if (options.dropout != 0) weights = dropout(*options.dropout_key, weights, options.dropout);
+    return dot_general(astype(weights, stored), values, {{4}, {2}}, each_head);
+  })(grouped, source.keys, source.values);
   return reshape(transpose(mixed, {0, 3, 1, 2, 4}), {shape[0], shape[1], shape[2], source.values.shape(3)});
 }
 
