@@ -1,6 +1,8 @@
 """The networks of networks.py: their seeded data, and their steps in JAX and PyTorch."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import jax
@@ -11,10 +13,33 @@ import torch.nn.functional as F
 from jax import lax
 
 Data = dict[str, Any]
-Step = Callable[[], Any]
 
 BATCH, STEPS, RATE = 16, 256, 0.01
 GATES = {"lstm": 4, "slstm": 4, "light": 2}
+
+
+@dataclass
+class Step:
+    call: Callable[[], Any]
+    bytes_beyond_inputs: Callable[[], int]
+
+
+def jax_step(call: Callable[[], Any], function: Any, *arguments: Any) -> Step:
+    def bytes_beyond_inputs() -> int:
+        memory = function.lower(*arguments).compile().memory_analysis()
+        return int(memory.temp_size_in_bytes + memory.output_size_in_bytes - memory.alias_size_in_bytes)
+
+    return Step(call, bytes_beyond_inputs)
+
+
+def torch_step(call: Callable[[], Any]) -> Step:
+    def bytes_beyond_inputs() -> int:
+        with torch.autograd.profiler.profile(profile_memory=True) as profile:
+            call()
+        changes = sorted((e.start_ns(), e.nbytes()) for e in profile.kineto_results.events() if e.name() == "[memory]")
+        return int(max(accumulate(change for _, change in changes)))
+
+    return Step(call, bytes_beyond_inputs)
 
 
 def normal(seed: int, *shape: int, scale: float = 1) -> Any:
@@ -65,7 +90,7 @@ def jax_recurrent(cell: str, data: Data) -> Step:
     x, target = (np.ascontiguousarray(data[name].swapaxes(0, 1)) for name in ("x", "target"))
     arguments = jax.device_put((x, data["weight"], data["bias"], target))
     gradient = jax.jit(jax.value_and_grad(loss, (0, 1, 2)))
-    return lambda: jax.block_until_ready(gradient(*arguments))[1][1]
+    return jax_step(lambda: jax.block_until_ready(gradient(*arguments))[1][1], gradient, *arguments)
 
 
 def torch_lstm(data: Data) -> Step:
@@ -84,7 +109,7 @@ def torch_lstm(data: Data) -> Step:
             gradients.append(torch.autograd.grad((layer(signal)[0] * target).sum(), list(layer.parameters()))[1])
         return torch.stack(gradients).transpose(1, 2)
 
-    return step
+    return torch_step(step)
 
 
 def network_data(name: str) -> Data:
@@ -165,7 +190,7 @@ def jax_training(name: str, data: Data) -> Step:
         value, parameters = jax.block_until_ready(compiled(parameters, *batch))
         return value
 
-    return step
+    return jax_step(step, compiled, parameters, *batch)
 
 
 def torch_logits(name: str, p: Data, x: Any) -> Any:
@@ -210,4 +235,4 @@ def torch_training(name: str, data: Data) -> Step:
         optimizer.step()
         return loss.detach()
 
-    return step
+    return torch_step(step)

@@ -42,8 +42,16 @@ ct::Array decoder(const nn::Scope& scope, const ct::Array& tokens) {
   return embedding.attend(scope / "embedding", norm(scope / "last", x));
 }
 
-/// A call that leaves the figure to be compared in `check`.
-using Step = std::function<void(ct::Array& check)>;
+struct Step {
+  std::function<void(ct::Array& check)> call;  ///< It leaves the figure to be compared in `check`.
+  std::function<ct::Executable()> executable;  ///< The same with outputs of its own, so it needs no less memory.
+};
+
+std::int64_t bytes_beyond_inputs(const ct::Executable& executable) {
+  std::int64_t bytes = executable.arena_bytes();
+  for (const ct::Array& output : executable.allocate_outputs()) bytes += output.size() * ct::size_of(output.dtype());
+  return bytes;
+}
 
 Step training_step(const std::string& name, ct::NamedArrays data, const ct::CompileOptions& options) {
   const ct::Array x = data.extract("x").mapped();
@@ -58,8 +66,13 @@ Step training_step(const std::string& name, ct::NamedArrays data, const ct::Comp
   const ct::Array key = ct::random::key(0);
   const nn::Optimizer optimizer = nn::sgd(0.01);
   nn::TrainState state = nn::train_state({std::move(data), nn::init(key, model, x).buffers}, optimizer, key);
-  return [x, labels, state = std::move(state), step = nn::train_step(loss, optimizer, options)](
-             ct::Array& check) mutable { check = step(state, x, labels); };
+  const auto step = nn::train_step(loss, optimizer, options);
+  const auto apart = [=](nn::TrainState next, const ct::Array& input, const ct::Array& targets) {
+    const ct::Array value = step(next, input, targets);
+    return std::pair(next, value);
+  };
+  return {[=](ct::Array& check) mutable { check = step(state, x, labels); },
+          [=] { return ct::compile(ct::trace(apart, state, x, labels), options); }};
 }
 
 Step recurrent_step(const nn::Cell& cell, const ct::NamedArrays& data, const ct::CompileOptions& options) {
@@ -69,10 +82,11 @@ Step recurrent_step(const nn::Cell& cell, const ct::NamedArrays& data, const ct:
   const ct::Arrays in{data.at("x"), data.at("weight"), data.at("bias"), data.at("target")};
   const ct::Executable executable =
       ct::compile(ct::trace(ct::value_and_grad<0, 1, 2>(loss), in[0], in[1], in[2], in[3]), options);
-  return [in, executable, out = executable.allocate_outputs()](ct::Array& check) {
+  const auto call = [in, executable, out = executable.allocate_outputs()](ct::Array& check) {
     executable.run(in, out);
     check = out[2];
   };
+  return {call, [=] { return executable; }};
 }
 
 }  // namespace
@@ -86,13 +100,13 @@ void serve_network(const NetworkTask& task) {
   const auto start = std::chrono::steady_clock::now();
   const Step step = cells.contains(task.name) ? recurrent_step(cells.at(task.name), data, options)
                                               : training_step(task.name, std::move(data), options);
-  step(check);
+  step.call(check);
   const std::chrono::duration<double> first_call = std::chrono::steady_clock::now() - start;
   // A second loss depends on the first gradient.
-  step(check);
+  step.call(check);
   ct::save_npy(task.result, check);
-  std::cout << first_call.count() << '\n' << std::flush;
-  serve_turns({{"Cotan", [&] { step(check); }}});
+  std::cout << first_call.count() << ' ' << bytes_beyond_inputs(step.executable()) << '\n' << std::flush;
+  serve_turns({{"Cotan", [&] { step.call(check); }}});
 }
 
 }  // namespace bench

@@ -24,22 +24,23 @@ def compare(args: argparse.Namespace, name: str, title: str, data: peers.Data, s
         given, result = Path(folder, "data.npz"), Path(folder, "result.npy")
         np.savez(given, **data)
         command = [args.tool, "network", name, given, "-o", result, "--threads", str(threads)]
-        with worker(command, ["Cotan"]) as ((first_call,), rivals):
+        with worker(command, ["Cotan"]) as ((first_call, our_bytes), rivals):
             ours, first_calls = np.load(result), {}
             for peer, step in steps.items():
                 start = time.monotonic()
-                step()
+                step.call()
                 first_calls[peer] = time.monotonic() - start
-                if np.abs(np.asarray(step()).reshape(ours.shape) - ours).max() > 1e-3 * np.abs(ours).max():
+                if np.abs(np.asarray(step.call()).reshape(ours.shape) - ours).max() > 1e-3 * np.abs(ours).max():
                     sys.exit(f"{title}: {peer} disagrees")
-                rivals[peer] = in_this_process(step)
+                rivals[peer] = in_this_process(step.call)
             take_turns(rivals, args.turns, threads)
     times = {key: rival.median() for key, rival in rivals.items()}
     cells = (f"{times[key] * 1e3:.3g}" if key in times else "" for key in ("Cotan", "PyTorch", "JAX"))
     best = min(steps, key=lambda peer: times[peer])
     spread = f"{max(rivals[key].spread() for key in ('Cotan', best)):.0%}"
     ratio = f"{times[best] / times['Cotan']:.2f}"
-    print_row(title, threads, *cells, ratio, spread, f"{first_call:.2f}", f"{first_calls['JAX']:.2f}")
+    memory = (f"{size / 1e6:.3g}" for size in (our_bytes, steps[best].bytes_beyond_inputs()))
+    print_row(title, threads, *cells, ratio, spread, *memory, f"{first_call:.2f}", f"{first_calls['JAX']:.2f}")
 
 
 def main() -> None:
@@ -52,7 +53,7 @@ def main() -> None:
     args = parser.parse_args()
     if not args.here:
         titles = ("Network", "Threads", "Cotan, ms", "PyTorch", "JAX", "Times faster", "Spread")
-        print_header(*titles, "First call, s", "JAX's")
+        print_header(*titles, "MB", "The peer's", "First call, s", "JAX's")
         sys.stdout.flush()
         for threads in args.threads:
             run_again_with(threads)
