@@ -17,12 +17,12 @@ test: build $(VENV)/installed test-packages
 	ctest --preset release
 	$(VENV)/bin/python -m pytest
 
-# Compares cotan::nn with PyTorch. TORCH_PYTHON is a Python that has torch, numpy and pytest.
+# Compares cotan::nn with PyTorch. TORCH_PYTHON is a Python that has torch, transformers, ml_dtypes and pytest.
 .PHONY: test-torch
 test-torch: TORCH_PYTHON ?= python3
 test-torch: $(BUILD)/build.ninja
-	cmake --build --preset release --target nn_cases
-	$(TORCH_PYTHON) -m pytest tests/python/test_nn.py
+	cmake --build --preset release --target nn_cases example-generate
+	$(TORCH_PYTHON) -m pytest tests/python/test_nn.py tests/python/test_published_models.py
 
 lint: $(BUILD)/build.ninja $(VENV)/installed lint-packages
 	cmake --preset release --log-level=WARNING

@@ -39,6 +39,13 @@ def cotan(*arguments: str | Path, status: int = 0, limits: Mapping[int, int] | N
     return done.stdout if status == 0 else done.stderr
 
 
+def example(name: str, *arguments: str, status: int = 0) -> str:
+    """The same for example-NAME."""
+    done = subprocess.run([BUILD / f"bin/example-{name}", *arguments], capture_output=True, timeout=300)
+    assert done.returncode == status, done.stderr.decode()
+    return (done.stdout if status == 0 else done.stderr).decode()
+
+
 def type_of(array: Any) -> str:
     return f"tensor<{''.join(f'{extent}x' for extent in array.shape)}{ELEMENT_TYPES[array.dtype.name]}>"
 

@@ -8,7 +8,8 @@ os.environ["COTAN_CACHE_DIR"] = ""
 os.environ["JAX_PLATFORMS"] = "cpu"
 os.environ["JAX_ENABLE_X64"] = "1"
 
-collect_ignore = ["test_nn.py"]  # It needs PyTorch, so it runs only when named, as by `make test-torch`.
+# These need PyTorch, so they run only when named, as by `make test-torch`.
+collect_ignore = ["test_nn.py", "test_published_models.py"]
 
 
 @pytest.fixture(autouse=True)
