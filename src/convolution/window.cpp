@@ -3,6 +3,25 @@
 #include "ops/support.h"
 
 namespace cotan::ir {
+namespace {
+
+/// Windows that neither overlap nor leave gaps are a reshape, whose transpose needs no sums.
+Value side_by_side(const Window& window, Value x, const Shape& positions, int first) {
+  const auto count = static_cast<int>(window.size());
+  Shape split = sublist(x.shape(), 0, first);
+  Axes starts;
+  Axes within;
+  for (int i = 0; i < count; ++i) {
+    x = slice_axis(x, first + i, 0, positions[i] * window[i].size);
+    split.insert(split.end(), {positions[i], window[i].size});
+    starts.push_back(first + 2 * i);
+    within.push_back(first + 2 * i + 1);
+  }
+  x = reshape(x, joined(split, sublist(x.shape(), first + count)));
+  return transpose(x, joined(range(0, first), starts, within, range(first + 2 * count, x.rank())));
+}
+
+}  // namespace
 
 int64_t Slide::positions(int64_t extent) const {
   const int64_t padded = padded_extent(extent);
@@ -62,13 +81,16 @@ Value windows_of(const Window& window, Value x, Value fill, int first) {
   if (window.empty()) return x;
   const auto count = static_cast<int>(window.size());
   const Shape positions = sublist(slid_shape("windows", x.shape(), first, window), first, first + count);
+  const Value padded = pad_for(window, x, fill, first);
+  if (std::ranges::all_of(window, [](const Slide& s) { return s.stride == s.size && s.dilation == 1; }))
+    return side_by_side(window, padded, positions, first);
   const Type grid{i64, joined(positions, mapped(window, [](const Slide& s) { return s.size; }))};
   // The planner finds these indices to be affine, so this gather is a view.
   const Values indices = mapped(range(0, count), [&](int i) {
     const Value start = iota(*x.builder, grid, i) * window[i].stride;
     return start + iota(*x.builder, grid, count + i) * window[i].dilation;
   });
-  return gather(pad_for(window, x, fill, first), indices, first);
+  return gather(padded, indices, first);
 }
 
 }  // namespace cotan::ir

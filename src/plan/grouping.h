@@ -22,7 +22,7 @@ using Fusible = std::function<bool(const Touch&, const Touch&)>;
 /// Splits the items that have `key` into groups, as few as the dependences allow, and orders all items so that each
 /// group is consecutive. Each group is a list of positions, in their old order; every other item is a list of one.
 /// Items before the first member and after the last stay as they are, and are left out.
-std::vector<std::vector<int>> find_groups(const Module& module, const Items& items, int key, const Fusible& fusible);
+std::vector<std::vector<int>> find_groups(const Planner& planner, const Items& items, int key, const Fusible& fusible);
 
 /// Puts what `fuse` makes of each group in the place of its members.
 void replace_groups(Items& items, int key, const std::vector<std::vector<int>>& groups,

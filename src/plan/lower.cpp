@@ -183,8 +183,12 @@ void Lowering::define(Id id, Expr value) {
     return;
   }
   const Cost cost = cost_of(value);
+  // Many readers of two large arrays read less from one that combines them.
+  const auto is_large = [&](Expr load) { return module_.buffer_of(load).bytes() > planner_.target.long_wait(); };
+  const bool is_heavy = uses_[id] > 2 && cost.loads == 2 && std::ranges::all_of(loads_of({&value, 1}), is_large);
   if (planner_.choose(Choice::cut_large_expression, cost.nodes > kLargestExpression) ||
-      (uses_[id] > 1 && !is_free(id) && !planner_.choose(Choice::recompute_shared_value, is_cheap(cost)))) {
+      (uses_[id] > 1 && !is_free(id) &&
+       !planner_.choose(Choice::recompute_shared_value, is_cheap(cost) && !is_heavy))) {
     store(id);
   }
 }

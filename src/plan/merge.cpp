@@ -265,7 +265,7 @@ void merge_in(const Planner& planner, Tree& tree, const Exprs& steps) {
   for (const int key : order) {
     const Merger merger(planner, axes_by_key[key], steps);
     const auto groups =
-        find_groups(planner.module, items, key, [&](const Touch& a, const Touch& b) { return merger.can_merge(a, b); });
+        find_groups(planner, items, key, [&](const Touch& a, const Touch& b) { return merger.can_merge(a, b); });
     replace_groups(items, key, groups, [&](Items group) { return merger.merge(std::move(group)); });
   }
   tree.clear();

@@ -16,6 +16,9 @@ ir::Graph fuse_multiply_adds(const ir::Graph& graph);
 /// and shares equal nodes.
 ir::Graph simplify(const ir::Graph& graph);
 
+/// Where values that wait long for their next use exceed the caches, keeps few and computes the others again from them.
+ir::Graph recompute_distant_values(const Planner& planner, ir::Graph graph);
+
 /// Turns the graph into statements. Views become index maps, and a value that is cheap or used once is not stored.
 /// The program is the body of a unit, whose carries are the donated inputs. `strides` has those of each input, then
 /// of each output.
@@ -48,6 +51,9 @@ void fuse_epilogues(const Planner& planner, Tree& tree, bool is_tiled);
 /// Fuses in the cache: statements that share an axis move under one loop over its tiles, and the buffers between them
 /// shrink to a tile.
 void fuse_tiles(const Planner& planner, Tree& tree);
+
+/// Reorders the units of the program and of its loops, if that lowers the peak of their temporaries.
+void order_for_memory(const Planner& planner, Tree& tree);
 
 /// Lets a map write its result over a large operand that nothing reads afterwards.
 void reuse_buffers(const Planner& planner, Tree& tree);

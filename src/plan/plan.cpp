@@ -45,6 +45,7 @@ Unit start_plan(Plan& plan, const ir::Graph& graph, std::span<const Strides> str
     const Planner planner{*plan.module, target, plan.choices, options.fast, offers ? &*offers : nullptr};
     ir::Graph simple = offers ? simplify(offers->apply_to(graph)) : simplify(graph);
     if (has_complex(simple)) simple = simplify(split_complex(simple));
+    simple = recompute_distant_values(planner, std::move(simple));
     Unit program = lower(planner, simple, split_strides(graph, strides), options.donors);
     if (offers) plan.verdicts = offers->verdicts();
     if (!offers || offers->are_settled()) return program;
@@ -73,6 +74,7 @@ Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, c
   fuse_tiles(planner, plan.tree);
   fuse_epilogues(planner, plan.tree, true);
   alternate_carries(planner, plan.tree);
+  order_for_memory(planner, plan.tree);
   reuse_buffers(planner, plan.tree);
   remove_dead_writes(planner, plan.tree);
   plan.kernels = bind_loops(planner, plan.tree);

@@ -14,6 +14,7 @@ using namespace kernel;  // NOLINT(google-build-using-namespace): the loop IR is
 
 /// Every choice that depends on a size or a pattern. The random-program test must see each go both ways.
 enum class Choice : std::uint8_t {
+  recompute_distant_values,
   recompute_shared_value,
   cut_large_expression,
   reshape_without_copy,
@@ -30,6 +31,7 @@ enum class Choice : std::uint8_t {
   alternate_carry,
   unify_axes,
   keep_short_axis_rolled,
+  keep_distant_apart,
   merge_statements,
   cut_large_kernel,
   unroll_short_axes,
@@ -39,6 +41,7 @@ enum class Choice : std::uint8_t {
   tile_around_scan,
   tile_with_accumulator,
   shrink_buffer_to_tile,
+  reorder_for_memory,
   overwrite_operand,
   peel_borders,
   collapse_axes,

@@ -19,6 +19,9 @@ struct Target {
   bool has_fma = true;
   /// Whether one instruction adds two products of bf16 to an f32. Its roundings are its own, so only Fast may use it.
   bool bf16_dot = false;
+
+  /// Once this many bytes of other results have been written, a value is far from the processor.
+  std::int64_t long_wait() const { return 4 * l2_bytes; }
 };
 
 }  // namespace cotan::plan

@@ -157,7 +157,7 @@ class Tiler {
   }
 
   std::vector<std::vector<int>> groups_along(const Items& items, Expr axis) const {
-    return find_groups(module_, items, axis->id,
+    return find_groups(planner_, items, axis->id,
                        [&](const Touch& a, const Touch& b) { return a.is_aligned_with(b, axis); });
   }
 

@@ -46,7 +46,8 @@ struct Walkers {
 };
 
 std::vector<Walkers> find_walkers(Module& module, Tree& tree, AxisClasses& classes) {
-  std::map<std::tuple<BufferId, std::size_t, int64_t, int64_t, int64_t>, Walkers> by_stretch;
+  std::map<std::tuple<BufferId, std::size_t, int>, Walkers> by_stretch;
+  std::map<int64_t, Expr> stand_ins;  // For the axes of each extent.
   int number = 0;
   for_statements(tree, [&](const Statement& statement) {
     for (const Expr axis : statement.all_axes()) classes.add(axis, number);
@@ -58,9 +59,10 @@ std::vector<Walkers> find_walkers(Module& module, Tree& tree, AxisClasses& class
       for (std::size_t d = 0; d < buffer.shape.size(); ++d) {
         const Expr index = access->operands[d];
         const Expr axis = index->variables.size() == 1 ? index->variables[0] : Expr();
-        const int64_t step = axis ? coefficient_of(index, axis) : 0;
-        if (!classes.has(axis) || !is_constant(index - axis * step)) continue;
-        Walkers& walkers = by_stretch[{access->buffer(), d, offset_of(index), step, extent_of(axis)}];
+        if (!classes.has(axis) || index->reads_memory) continue;
+        Expr& stand_in = stand_ins[extent_of(axis)];
+        if (!stand_in) stand_in = module.variable(extent_of(axis));
+        Walkers& walkers = by_stretch[{access->buffer(), d, substitute(index, {axis}, {stand_in})->id}];
         // Fusing a producer with its consumer saves a write and a read; sharing an operand saves a read at most.
         const bool is_given = buffer.storage == Storage::input || buffer.storage == Storage::constant;
         walkers.worth = index != axis || extent_of(axis) != buffer.shape[d] ? -1 : is_given ? 0 : buffer.bytes();

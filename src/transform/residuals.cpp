@@ -15,10 +15,6 @@
 namespace cotan::ir {
 namespace {
 
-// Costs count vector instructions.
-
-/// Writing a vector to a long tape and reading it back.
-constexpr int64_t kTapeCost = 32;
 constexpr int64_t kDivisionCost = 8;
 constexpr int64_t kGatherCost = 8;
 
@@ -56,10 +52,17 @@ std::optional<int64_t> cost_of(const Graph& graph, const Node& node) {
 
 }  // namespace
 
-Mask choose_recomputed(const Graph& graph, const std::vector<ValueId>& needed, const std::vector<ValueId>& free) {
+bool is_pointwise_or_view(const Op& op) {
+  const auto* composite = op.as<Composite>();
+  return composite != nullptr ? composite->is_elementwise()
+                              : is_one_of<Source, Elementwise, Broadcast, Reshape, Transpose, Slice, Pad, Gather>(op);
+}
+
+Mask choose_recomputed(const Graph& graph, const std::vector<ValueId>& needed, const std::vector<ValueId>& free,
+                       int64_t keeping_cost) {
   const auto vertex_of = [](ValueId id) { return id + 2; };
   const int first_node = vertex_of(static_cast<ValueId>(graph.types.size()));
-  const auto tape_cost = [&](ValueId id) { return graph.types[id].bytes() * kTapeCost; };
+  const auto tape_cost = [&](ValueId id) { return graph.types[id].bytes() * keeping_cost; };
   Network network(first_node + static_cast<int>(graph.nodes.size()));
   for (const ValueId id : graph.inputs) {
     if (!contains(free, id)) network.add_edge(Network::kSource, vertex_of(id), tape_cost(id));

@@ -13,6 +13,7 @@
 #include "backend/harness.h"
 #include "backend/models.h"
 #include "base/check.h"
+#include "control/checkpoint.h"
 #include "interpret/interpret.h"
 #include "kernel/print.h"
 #include "math/math.h"
@@ -64,6 +65,36 @@ TEST(Plan, HoldsTheScoresOfOneHeadAtATime) {
     return Values{contract(shares, x[2], {0, 1}, {0, 1}, {3}, {2})};
   });
   EXPECT_LT(plan_for(gradient(graph, Mask(3, true))).workspace.bytes(), (Type{f32, {8, 256, 256}}.bytes()));
+}
+
+/// The gradient, by the weights, of layers that each apply `activation` to a product whose mean is taken off.
+Graph deep_gradient(const Type& hidden, int layers, Value (*activation)(Value), bool has_checkpoints) {
+  const Type weight{hidden.dtype, {hidden.shape[1], hidden.shape[1]}};
+  const GraphPtr layer = to_region(trace({hidden, weight}, [&](const Values& x) {
+    const Value y = contract(x[0], x[1], {}, {}, {1}, {0});
+    return Values{activation(y - unreduce(sum(y, 0), y.shape(), {0}))};
+  }));
+  const Graph graph = trace(prepended(hidden, Types(layers, weight)), [&](const Values& x) {
+    Values y{x[0]};
+    for (const Value w : sublist(x, 1)) {
+      y = has_checkpoints ? checkpoint(*w.builder, layer, Values{y[0], w})
+                          : w.builder->inline_graph(*layer, Values{y[0], w});
+    }
+    return Values{sum(sum(y[0], 1), 0)};
+  });
+  return gradient(graph, prepended(false, Mask(layers, true)));
+}
+
+TEST(Plan, KeepsOneArrayForEachLayerOfAGradient) {
+  const Type hidden{f32, {8192, 128}};
+  const Graph graph = deep_gradient(hidden, 12, [](Value x) { return x * (x * x + 1) * (x + 2); }, false);
+  EXPECT_LT(plan_for(graph).workspace.bytes(), 17 * hidden.bytes());
+}
+
+TEST(Plan, RunsEachCheckpointAgainOnlyWhenItsGradientIsDue) {
+  const Type hidden{f32, {8192, 128}};
+  const Graph graph = deep_gradient(hidden, 12, [](Value x) { return tanh(sin(tanh(sin(x)))); }, true);
+  EXPECT_LT(plan_for(graph).workspace.bytes(), 19 * hidden.bytes());
 }
 
 TEST(Plan, CompilesEqualLayersOnce) {
