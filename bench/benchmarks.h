@@ -29,6 +29,8 @@ void serve_network(const NetworkTask& task);
 
 /// One core's GFLOP/s of f32 multiply-adds in registers.
 void peak(double seconds);
+/// The GB/s at which `threads` threads read memory that no cache holds.
+void memory(int threads, double seconds);
 /// The cost of calling a trivial executable.
 void calls(double seconds);
 

@@ -28,6 +28,10 @@ int main(int argc, char** argv) try {
   network->add_option("--threads", model.threads);
   network->callback([&] { bench::serve_network(model); });
   app.add_subcommand("peak", "One core's GFLOP/s in f32")->callback([&] { bench::peak(seconds); });
+  int readers = 1;
+  CLI::App* memory = app.add_subcommand("memory", "The GB/s at which memory can be read");
+  memory->add_option("--threads", readers)->check(CLI::Range(1, 1024));
+  memory->callback([&] { bench::memory(readers, seconds); });
   app.add_subcommand("calls", "The cost of calling a trivial program")->callback([&] { bench::calls(seconds); });
   std::string peer;
   bench::AdjointSizes problem;
