@@ -8,9 +8,12 @@
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include <algorithm>
+#include <future>
 #include <mutex>
 
 #include "base/check.h"
+#include "base/float_mode.h"
 
 namespace cotan::cpu {
 namespace {
@@ -61,7 +64,38 @@ Owned<LLVMOpaqueTargetMachine> target_machine_for(const Machine& machine) {
           LLVMDisposeTargetMachine};
 }
 
-std::string generate(const std::string& llvm_ir, const Machine& machine, LLVMCodeGenFileType type) {
+/// One of the objects that several threads make of one module.
+struct Share {
+  std::size_t number = 0;
+  std::size_t count = 1;
+};
+
+std::size_t instructions_in(LLVMValueRef function) {
+  std::size_t count = 0;
+  for (auto* block = LLVMGetFirstBasicBlock(function); block != nullptr; block = LLVMGetNextBasicBlock(block)) {
+    for (auto* next = LLVMGetFirstInstruction(block); next != nullptr; next = LLVMGetNextInstruction(next)) ++count;
+  }
+  return count;
+}
+
+/// Deals the functions out, the longest first, and leaves only declarations of those that go to other shares.
+void keep_share(LLVMModuleRef module, Share share, LLVMPassBuilderOptionsRef options) {
+  std::vector<std::pair<std::size_t, LLVMValueRef>> functions;
+  for (auto* next = LLVMGetFirstFunction(module); next != nullptr; next = LLVMGetNextFunction(next)) {
+    if (LLVMIsDeclaration(next) == 0) functions.emplace_back(instructions_in(next), next);
+  }
+  std::ranges::stable_sort(functions, std::ranges::greater(), [](const auto& entry) { return entry.first; });
+  std::vector<std::size_t> dealt(share.count);
+  for (const auto& [size, function] : functions) {
+    const auto least = std::ranges::min_element(dealt);
+    *least += size;
+    LLVMSetLinkage(function, &*least == &dealt[share.number] ? LLVMExternalLinkage : LLVMAvailableExternallyLinkage);
+  }
+  check(LLVMRunPasses(module, "elim-avail-extern", nullptr, options));
+}
+
+std::string generate(const std::string& llvm_ir, const Machine& machine, LLVMCodeGenFileType type, Share share = {}) {
+  const DefaultFloatMode mode;
   const auto target_machine = target_machine_for(machine);
   const Owned<LLVMOpaqueContext> context(LLVMContextCreate(), LLVMContextDispose);
   LLVMModuleRef parsed = nullptr;
@@ -72,9 +106,9 @@ std::string generate(const std::string& llvm_ir, const Machine& machine, LLVMCod
   const Owned<LLVMOpaqueTargetData> layout(LLVMCreateTargetDataLayout(target_machine.get()), LLVMDisposeTargetData);
   LLVMSetTarget(parsed, machine.triple.c_str());
   LLVMSetModuleDataLayout(parsed, layout.get());
-  check(LLVMVerifyModule(parsed, LLVMReturnStatusAction, &message), message);
-
   const Owned<LLVMOpaquePassBuilderOptions> options(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+  if (share.count > 1) keep_share(parsed, share, options.get());
+  check(LLVMVerifyModule(parsed, LLVMReturnStatusAction, &message), message);
   check(LLVMRunPasses(parsed, passes_for(llvm_ir), target_machine.get(), options.get()));
   LLVMMemoryBufferRef code = nullptr;
   check(LLVMTargetMachineEmitToMemoryBuffer(target_machine.get(), parsed, type, &message, &code), message);
@@ -100,14 +134,28 @@ std::string take_message(char* message) {
 /// The text is all that Cotan has decided, so the key needs no version of Cotan, and cannot miss an option.
 LoadedCode load(const std::string& llvm_ir, const Machine& machine, const DiskCache& cache) {
   initialize_targets();
-  const std::string object =
-      cache.find_or_make({llvm_ir, machine.triple, machine.cpu, machine.features, passes_for(llvm_ir), llvm_version()},
-                         [&] { return to_object(llvm_ir, machine); });
+  constexpr std::size_t kSmallestShare = 250'000;
+  constexpr std::size_t kMostShares = 8;  // Each one parses the whole text.
+  const std::size_t count = std::clamp<std::size_t>(llvm_ir.size() / kSmallestShare, 1,
+                                                    std::min<std::size_t>(machine.target.threads, kMostShares));
+  const auto make = [&](std::size_t number) {
+    return cache.find_or_make({llvm_ir, machine.triple, machine.cpu, machine.features, passes_for(llvm_ir),
+                               llvm_version(), fmt::format("{} of {}", number, count)},
+                              [&] { return generate(llvm_ir, machine, LLVMObjectFile, {number, count}); });
+  };
+  std::vector<std::future<std::string>> objects;
+  for (std::size_t number = 0; number < count; ++number)
+    objects.push_back(
+        std::async(number == 0 ? std::launch::deferred : std::launch::async | std::launch::deferred, make, number));
   LLVMOrcLLJITRef jit = nullptr;
   check(LLVMOrcCreateLLJIT(&jit, nullptr));
   LoadedCode code{.owner = {jit, [](LLVMOrcLLJITRef owned) { LLVMConsumeError(LLVMOrcDisposeLLJIT(owned)); }}};
-  check(LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit),
+  for (std::future<std::string>& coming : objects) {
+    const std::string object = coming.get();
+    check(
+        LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit),
                                   LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "program")));
+  }
   LLVMOrcExecutorAddress address = 0;
   check(LLVMOrcLLJITLookup(jit, &address, kEntryName));
   code.entry = reinterpret_cast<Entry>(address);  // NOLINT(performance-no-int-to-ptr)
