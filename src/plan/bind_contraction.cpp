@@ -57,7 +57,8 @@ class Engine {
     Expr sums;
     std::array<std::shared_ptr<const Panel>, 2> panels;
     std::vector<Loop> loops;
-    Expr done;  ///< The multiply-adds that come before it.
+    int64_t lane_step = 1;  ///< The columns from one lane to the next.
+    Expr done;              ///< The multiply-adds that come before it.
     /// Each with the value of `done` at which it began.
     std::vector<std::pair<Lookahead, Expr>> ahead;
 
@@ -135,10 +136,12 @@ class Engine {
   Block multiply_strip(Box strip) {
     if (!b_.epilogue.empty() && has_one_depth_block()) strip.sums = room_for_sums(strip);
     for (std::size_t i = 0; i < 2; ++i) {
-      if (!b_.packs[i] && !b_.sweeps) look_ahead(strip, b_.factors[i]);
+      if (!b_.packs[i] && !b_.sweeps && !b_.spreads) look_ahead(strip, b_.factors[i]);
     }
     if (b_.epilogue.empty() || has_one_depth_block()) look_ahead(strip, nest_.writes.back().target);
-    Block steps = cut(strip, b_.sums, [&](const Box& part) { return b_.sweeps ? sweep(part) : multiply_tiles(part); });
+    Block steps = cut(strip, b_.sums, [&](const Box& part) {
+      return b_.sweeps ? sweep(part) : b_.spreads ? spread(part) : multiply_tiles(part);
+    });
     if (b_.epilogue.empty()) return steps;
     const Expr is_last =
         apply(Opcode::equal, strip[b_.depth].start + strip[b_.depth].length, module_.index(extent_of(b_.depth)));
@@ -179,7 +182,7 @@ class Engine {
     Rewriter element;
     for (const auto& [axis, tile] : box.tiles) element.replace(axis, tile.start);
     element.replace(b_.row, box[b_.row].start + row);
-    element.replace(b_.column, box[b_.column].start + column);
+    element.replace(b_.column, box[b_.column].start + column * box.lane_step);
     element.replace(b_.depth, box[b_.depth].start + depth);
     return element;
   }
@@ -227,14 +230,30 @@ class Engine {
   Block multiply_tiles(const Box& strip) {
     const int64_t depth = b_.block_depth < 2 * kTileDepth ? b_.block_depth : kTileDepth;
     return cut(strip, {{b_.depth, depth}, {b_.column, b_.tile_columns}}, [&](const Box& tile) {
-      if (!b_.transposes || tile[b_.depth].length != 2 * ir::kSumBlock)
+      if (!b_.transposes || b_.spreads || tile[b_.depth].length != 2 * ir::kSumBlock)
         return cut(tile, {{b_.depth, ir::kSumBlock}}, [&](const Box& chunk) { return register_tile({chunk}); });
-      // One vector of chains would wait for itself.
+      // One vector of chains would wait for itself, which matters unless it waits for memory.
       std::vector<Box> chunks(2, tile);
       for (int i = 0; i < 2; ++i) chunks[i].tiles[b_.depth] = {tile[b_.depth].start + i * ir::kSumBlock, ir::kSumBlock};
       chunks[1].done = tile.done + chunks[0].work();
       return register_tile(chunks);
     });
+  }
+
+  /// Each lane takes its own run of the strip's columns, one after another.
+  Block spread(const Box& strip) {
+    const Tile columns = strip[b_.column];
+    const int64_t run = columns.length / b_.tile_columns;
+    Box part = strip;
+    part.lane_step = run;
+    Block steps = for_tiles(module_, run, 1, Binding::serial, [&](Expr start, int64_t /*length*/) {
+      part.tiles[b_.column] = {columns.start + start, b_.tile_columns};
+      return multiply_tiles(part);
+    });
+    part.lane_step = 1;
+    part.tiles[b_.column] = {columns.start + run * b_.tile_columns, columns.length % b_.tile_columns};
+    if (part[b_.column].length > 0) append(steps, multiply_tiles(part));
+    return steps;
   }
 
   /// For chunks of the sum side by side: a chain of multiply-adds for each element, then one addition to the result.
@@ -252,12 +271,13 @@ class Engine {
   /// The same sums, with a few links of every chain at a time.
   Block sweep(const Box& strip) {
     // More rows at once are more than the processor prefetches, unless arithmetic sets the pace.
-    const int64_t count = strip[b_.row].length <= 2 ? 4 : 8;
+    const int64_t count = b_.streams && strip[b_.streams].length > 1 ? 1 : strip[b_.row].length <= 2 ? 4 : 8;
+    Cuts tiles{{b_.column, b_.tile_columns}};
+    if (b_.streams) tiles.push_back({b_.streams, 1});
     return cut(strip, {{b_.depth, ir::kSumBlock}}, [&](const Box& chunk) {
       const Expr waiting = room_for_sums(chunk);
       const auto for_each_tile = [&](const Box& box, const std::function<Block(const Box&, const Exprs&)>& body) {
-        return cut(box, {{b_.column, b_.tile_columns}},
-                   [&](const Box& tile) { return body(tile, rows_of(tile, waiting)); });
+        return cut(box, tiles, [&](const Box& tile) { return body(tile, rows_of(tile, waiting)); });
       };
       Block steps = for_each_tile(chunk, [&](const Box& /*tile*/, const Exprs& places) {
         return copy(places, Exprs(places.size(), nothing()));

@@ -90,6 +90,10 @@ class Blocker {
   using Sizes = std::unordered_map<Expr, int64_t>;
 
   bool is_column(Expr factor) const { return depends_on(factor, b_.column); }
+  bool is_far_column(Expr factor) const {
+    return is_column(factor) && factor->reads_memory &&
+           all_loads(factor, [&](Expr load) { return planner_.is_far(load); });
+  }
   bool hoists() const { return b_.hoists[0] || b_.hoists[1]; }
   /// A few rows pass over one tile of columns while that is in the first-level cache.
   bool takes_single_tiles() const {
@@ -126,6 +130,9 @@ class Blocker {
                                     reuse_ == 1 && !hoists() && std::ranges::any_of(b_.factors, [&](Expr factor) {
                                       return factor->reads_memory && all_loads(factor, runs_across);
                                     }));
+    b_.spreads = planner_.choose(
+        Choice::spread_lanes, b_.transposes && available >= 3 && !is_private(b_.column) &&
+                                  std::ranges::any_of(b_.factors, [&](Expr factor) { return is_far_column(factor); }));
     const int64_t vectors =
         b_.transposes ? 1 : std::min(available, std::max<int64_t>(target_.vector_registers / 8, kChains / rows));
     b_.tile_columns = std::min(vectors * vector, extent_of(b_.column));
@@ -144,7 +151,7 @@ class Blocker {
       if (line <= kDeepest) wanted = std::max(wanted, round_up(line, ir::kSumBlock));
     }
     const bool has_runs = std::ranges::any_of(b_.factors, [&](Expr f) { return place_values(f, b_.depth).size() > 1; });
-    b_.block_depth = has_runs && 2 * depth <= 3 * wanted ? depth : std::min(depth, wanted);
+    b_.block_depth = b_.spreads || (has_runs && 2 * depth <= 3 * wanted) ? depth : std::min(depth, wanted);
     planner_.choose(Choice::block_contraction_depth, b_.block_depth < depth);
   }
 
@@ -213,12 +220,9 @@ class Blocker {
 
   bool sweeps() const {
     const auto has_long_rows = [&](Expr load) {
-      return std::abs(stride_along(load, b_.depth).value_or(0)) > b_.tile_columns &&
-             planner_.module.buffer_of(load).bytes() > target_.l2_bytes;
+      return std::abs(stride_along(load, b_.depth).value_or(0)) > b_.tile_columns;
     };
-    const auto is_far = [&](Expr factor) {
-      return is_column(factor) && factor->reads_memory && all_loads(factor, has_long_rows);
-    };
+    const auto is_far = [&](Expr factor) { return is_far_column(factor) && all_loads(factor, has_long_rows); };
     return reuse_ <= b_.tile_rows && packed_columns_.empty() && !b_.transposes &&
            extent_of(b_.column) > b_.tile_columns && !is_private(b_.column) && std::ranges::any_of(b_.factors, is_far);
   }
@@ -226,12 +230,32 @@ class Blocker {
   /// The columns that take half of the second-level cache.
   int64_t room() const { return std::max(target_.l2_bytes / 2 / (b_.block_depth * bytes_), b_.tile_columns); }
 
+  /// How many go side by side. The processor prefetches well only a few streams, each of several pages.
+  int64_t choose_streams() {
+    constexpr int64_t kMostStreams = 4;
+    const bool has_short_rows = reuse_ == 1 && kMostStreams * extent_of(b_.column) * bytes_ <= target_.l1_bytes / 2;
+    if (!planner_.choose(Choice::sweep_side_by_side,
+                         b_.sweeps && has_short_rows && !others_.empty() && !is_private(others_.back())))
+      return 1;
+    b_.streams = others_.back();
+    return sizes_[b_.streams] = even_size(ceil_divide(extent_of(b_.streams), target_.threads), kMostStreams);
+  }
+
+  /// An odd number for each lane, or the streams might all fall into one set of the cache.
+  int64_t spread_columns() const {
+    constexpr int64_t kLongStream = 64 << 10;
+    const int64_t share = std::max<int64_t>(extent_of(b_.column) / b_.tile_columns / target_.threads, 1);
+    return ((std::min(ceil_divide(kLongStream, extent_of(b_.depth) * bytes_), share) - 1) | 1) * b_.tile_columns;
+  }
+
   void size_blocks() {
     constexpr int64_t kWidening = 8;
     const int64_t least = least_sizes(sizes_, others_, packed_columns_);
     b_.sweeps = planner_.choose(Choice::sweep_rows, sweeps());
-    sizes_[b_.column] = strip_columns_ = b_.sweeps ? even_columns(target_.l1_bytes / 2 / (reuse_ * bytes_))
-                                                   : column_block(room() / (is_wide_ ? 2 : 1) / least);
+    const int64_t streams = choose_streams();
+    sizes_[b_.column] = strip_columns_ = b_.sweeps    ? even_columns(target_.l1_bytes / 2 / (reuse_ * streams * bytes_))
+                                         : b_.spreads ? spread_columns()
+                                                      : column_block(room() / (is_wide_ ? 2 : 1) / least);
     if (reuse_ > b_.tile_rows && !takes_single_tiles()) {
       const int64_t pieces = target_.threads == 1 || is_wide_ ? target_.threads : 4 * target_.threads;
       Exprs growing = is_wide_ ? joined(others_, Exprs{b_.column}) : others_;
@@ -267,7 +291,8 @@ class Blocker {
   int64_t even_columns(int64_t room) const {
     const int64_t columns = extent_of(b_.column);
     int64_t blocks = ceil_divide(columns, std::max(room, b_.tile_columns));
-    if (columns >= 8 * target_.threads * b_.tile_columns) blocks = round_up(blocks, target_.threads);
+    if (columns >= 8 * target_.threads * b_.tile_columns && !(b_.sweeps && !others_.empty()))
+      blocks = round_up(blocks, target_.threads);
     planner_.choose(Choice::block_contraction_columns, blocks > 1);
     return round_up(ceil_divide(columns, blocks), b_.tile_columns);
   }
@@ -302,7 +327,10 @@ class Blocker {
     if (is_wide_ || b_.block_depth > ir::kSumBlock / 2)
       std::ranges::stable_partition(axes, [&](Expr axis) { return contains(rows_, axis) != is_wide_; });
     for (const Expr axis : axes) {
-      const int64_t size = axis == b_.row ? b_.tile_rows : axis == b_.column ? strip_columns_ : 1;
+      const int64_t size = axis == b_.row       ? b_.tile_rows
+                           : axis == b_.column  ? strip_columns_
+                           : axis == b_.streams ? sizes_[axis]
+                                                : 1;
       (is_private(axis) ? b_.sums : b_.strips).push_back({axis, size});
     }
   }

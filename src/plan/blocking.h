@@ -37,8 +37,12 @@ struct Blocking {
   std::vector<Write> epilogue;
   /// A column factor is transposed in registers on its way into the tile.
   bool transposes = false;
+  /// Its lanes then take columns that lie far apart, so that each reads one long stream from memory.
+  bool spreads = false;
   /// A large column factor that is hardly reused is read a few whole rows at a time, and the chains wait in memory.
   bool sweeps = false;
+  /// Short rows are swept one at a time instead, for several points of this axis side by side. It may be null.
+  Expr streams;
 };
 
 /// The depth over which a row of register tiles rereads its rows from the first-level cache.

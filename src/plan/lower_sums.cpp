@@ -58,6 +58,19 @@ bool only_rearranges(Expr value) {
          });
 }
 
+/// Whether `factor` is a given matrix that comes from memory, with one short row for each term of the sum.
+bool has_short_far_rows(const Planner& planner, Expr factor, Expr summed) {
+  const Exprs loads = loads_of({&factor, 1});
+  if (loads.size() != 1 || !planner.is_far(loads[0])) return false;
+  const Buffer& buffer = planner.module.buffer_of(loads[0]);
+  if (buffer.is_temporary()) return false;
+  const int64_t row =
+      std::abs(coefficient_of(flat_offset(planner.module, loads[0]->operands, buffer.strides()), summed));
+  // The processor prefetches well only along several pages, and threads would share the row.
+  const int64_t longest = planner.target.l1_bytes / 8 * planner.target.threads * planner.target.threads;
+  return row > kUnrolledElements && row * size_of(factor->dtype) <= longest;
+}
+
 bool is_widened_bf16(Expr e) {
   return e->dtype == f32 && e->kind == Kind::apply && e->opcode == Opcode::convert && e->operands[0]->dtype == bf16;
 }
@@ -159,7 +172,12 @@ Expr Lowering::lower_contract(const Node& node, const ir::Contract& op) {
   constexpr int64_t kFewResults = 4;
   constexpr int64_t kManyChunks = 4;
   if (planner_.choose(Choice::chunks_side_by_side,
-                      graph_.types[result].size() <= kFewResults && depth >= kManyChunks * ir::kSumBlock)) {
+                      graph_.types[result].size() <= kFewResults && depth >= kManyChunks * ir::kSumBlock) ||
+      planner_.choose(
+          Choice::chunks_as_streams,
+          op.lhs_batch.empty() && depth >= 2 * ir::kSumBlock &&
+              (lhs.free_elements == 1 ? has_short_far_rows(planner_, b, summed)
+                                      : rhs.free_elements == 1 && has_short_far_rows(planner_, a, summed)))) {
     contract_by_chunks(shape(result), summed, {place, a, b});
   } else if (planner_.may_reorder_sums && planner_.target.bf16_dot && is_widened_bf16(a) && is_widened_bf16(b) &&
              std::min(lhs.free_elements, rhs.free_elements) > 1) {
@@ -171,7 +189,8 @@ Expr Lowering::lower_contract(const Node& node, const ir::Contract& op) {
   return convert(place, op.result);
 }
 
-/// With too few results to fill a vector, the chunks of the sum take the lanes, and are added up in order afterwards.
+/// The chunks of the sum become an axis, and are added up in order afterwards. They can then take the lanes, if there
+/// are too few results to fill them, or be read as separate streams.
 void Lowering::contract_by_chunks(const Shape& result, Expr summed, const Write& write) {
   const int64_t whole = extent_of(summed) / ir::kSumBlock;
   const int64_t rest = extent_of(summed) % ir::kSumBlock;

@@ -25,6 +25,7 @@ enum class Choice : std::uint8_t {
   unroll_contraction,
   compute_factor_in_packing,
   chunks_side_by_side,
+  chunks_as_streams,
   finish_sum_after_scan,
   inline_shifted_value,
   carry_in_place,
@@ -57,7 +58,9 @@ enum class Choice : std::uint8_t {
   block_contraction_columns,
   block_contraction_depth,
   transpose_factor,
+  spread_lanes,
   sweep_rows,
+  sweep_side_by_side,
   look_ahead,
   pack_columns,
   pack_rows,
@@ -86,6 +89,15 @@ struct Planner {
   bool may_reorder_sums = false;
   /// Null unless products are offered to a library.
   Offers* offers = nullptr;
+
+  /// Whether the buffer of `load` comes from beyond the second-level cache: it is large, or one of many that are given.
+  bool is_far(Expr load) const {
+    const Buffer& buffer = module.buffer_of(load);
+    if (buffer.bytes() > target.l2_bytes) return true;
+    std::int64_t given = 0;
+    for (const Buffer& other : module.buffers) given += other.is_temporary() ? 0 : other.bytes();
+    return !buffer.is_temporary() && buffer.bytes() > target.l1_bytes && given > target.streaming_bytes;
+  }
 
   /// Records the outcome and returns it.
   bool choose(Choice choice, bool taken) const {

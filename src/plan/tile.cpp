@@ -215,7 +215,11 @@ class Tiler {
       tile = std::min(tile, std::max(target.l1_bytes * 3 / 4 / bytes_per_point, granule));
     }
     if (target.threads > 1) tile = std::min(tile, ceil_divide(extent_of(axis), 4 * int64_t{target.threads}));
-    return std::max(tile / granule, int64_t{1}) * granule;
+    tile = std::max(tile / granule, int64_t{1}) * granule;
+    // A ragged end would be a second copy of the products' code.
+    const int64_t even = round_up(tile, kShortestPiece);
+    return has_product && extent_of(axis) % tile != 0 && extent_of(axis) % even == 0 && 2 * even <= 3 * tile ? even
+                                                                                                             : tile;
   }
 
   Proposal propose(const std::vector<const Item*>& members, Expr axis) const {

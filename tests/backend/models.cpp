@@ -185,10 +185,13 @@ Model long_chain(Extents n) {
 }  // namespace
 
 RandomProgram large_product() {
-  Random random(0);
+  Random random(0);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
   const Tensors inputs{random_tensor(random, {f32, {20, 1024}}, false),
                        random_tensor(random, {f32, {1024, 280}}, false)};
-  return {trace(types_of(inputs), [](const Values& x) { return Values{matmul(x[0], x[1])}; }), inputs};
+  const GraphFunction multiply = [](const Values& x) {
+    return Values{matmul(x[0], x[1]), matmul(slice_axis(x[0], 0, 3, 1), x[1])};
+  };
+  return {trace(types_of(inputs), multiply), inputs};
 }
 
 RandomProgram random_model(uint64_t seed) {

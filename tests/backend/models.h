@@ -7,7 +7,7 @@ namespace cotan::test {
 
 /// A model with random extents and element type, or its gradient.
 RandomProgram random_model(uint64_t seed);
-/// A product whose rows are pages apart, which few draws are large enough to have.
+/// Products, of a matrix and of a vector, with rows that are pages apart, which few draws are large enough to have.
 RandomProgram large_product();
 
 }  // namespace cotan::test

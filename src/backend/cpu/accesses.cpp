@@ -115,7 +115,8 @@ Register Function::compute_load(Expr load) {
 
   Neighbours neighbours = loads_.at(neighbourhood_key(load));
   std::erase_if(neighbours, [](const auto& entry) { return may_leave_buffer(entry.second); });
-  for (const Exprs& run : runs_of(neighbours, longest_run(writer_, load->dtype, width))) {
+  const int longest = std::min(longest_run(writer_, load->dtype, width), kSegmentBytes / size_of(load->dtype));
+  for (const Exprs& run : runs_of(neighbours, longest)) {
     if (!contains(run, load)) continue;
     const std::vector<Register> columns =
         stride == 2 && run.size() == 2

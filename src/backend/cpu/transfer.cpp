@@ -17,9 +17,22 @@ Register from_memory(Writer& w, const Register& r, DType dtype) {
   return dtype == boolean ? w.compare("ne", r, literal({u8, 0}, r.width)) : r;
 }
 
+/// Interleaves the halves of each segment until its square is transposed. Each shuffle is one instruction anywhere.
+void transpose_segments(Writer& w, std::vector<Register>& vectors) {
+  const auto count = static_cast<int>(vectors.size());
+  const int width = vectors[0].width;
+  for (int round = 1; round < count; round *= 2) {
+    vectors = mapped(range(0, count), [&](int v) {
+      const auto pick = [&](int i) { return i % 2 * width + i / count * count + (v % 2 * count + i % count) / 2; };
+      return w.shuffle(vectors[v / 2], vectors[(v + count) / 2], mapped(range(0, width), pick));
+    });
+  }
+}
+
 /// Swaps the number of each vector with the low bits of each element's position, which is its own inverse. Each stage
 /// swaps one bit, and is one cheap shuffle for each vector on every instruction set.
 void transpose(Writer& w, std::vector<Register>& vectors) {
+  if (std::ssize(vectors) * size_of(vectors[0].dtype) == kSegmentBytes) return transpose_segments(w, vectors);
   const int width = vectors[0].width;
   for (int bit = 1; bit < std::ssize(vectors); bit *= 2) {
     std::vector<int> low(width);

@@ -10,6 +10,9 @@
 
 namespace cotan::cpu {
 
+/// Shuffles within such a part of a vector are the cheap ones, and a load can fill any part.
+constexpr int kSegmentBytes = 16;
+
 /// The address of one lane's first element.
 using LaneAddress = std::function<std::string(int lane)>;
 
