@@ -80,7 +80,7 @@ Step recurrent_step(const nn::Cell& cell, const ct::NamedArrays& data, const ct:
     return ct::sum(nn::recurrence(cell, x, weight, bias).states[0] * target);
   };
   const ct::Arrays in{data.at("x"), data.at("weight"), data.at("bias"), data.at("target")};
-  const ct::Executable executable =
+  ct::Executable executable =
       ct::compile(ct::trace(ct::value_and_grad<0, 1, 2>(loss), in[0], in[1], in[2], in[3]), options);
   const auto call = [in, executable, out = executable.allocate_outputs()](ct::Array& check) {
     executable.run(in, out);

@@ -18,7 +18,7 @@ inline const Json& field(const Json& object, const char* name) {
 
 template <class T>
 T field_or(const Json& object, const char* name, T fallback) {
-  return field(object, name).is_null() ? fallback : object[name].get<T>();
+  return field(object, name).is_null() ? std::move(fallback) : object[name].get<T>();
 }
 
 [[noreturn]] inline void unsupported(const std::string& what, const Json& value) {

@@ -55,7 +55,7 @@ ct::Array spread_seeds(const ct::Array& x, int count) {
     const ct::Array best = ct::argmin(ct::sum(narrowed, 1));
     return std::pair(points[candidates[best]], narrowed[best]);
   });
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
   ct::Arrays seeds(count);
   ct::Array gaps = ct::full({x.shape(0)}, 1e30);
   for (ct::Array& seed : seeds) {

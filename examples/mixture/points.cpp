@@ -14,7 +14,7 @@ Points sample_points() {
     int count;
     double x, y, along, across, angle;
   };
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
   // By hand, because std::normal_distribution gives other values in other standard libraries.
   const auto uniform = [&] { return std::ldexp((random() >> 11) + 1, -53); };
   Points points{.names = {"x", "y"}, .components = 3};

@@ -27,6 +27,7 @@ std::vector<double> floats_of(const Array& x) {
 
 class Checker {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a check must repeat.
   explicit Checker(const CheckGradOptions& options) : options_(options) {}
 
   /// `modes` names the transforms that `f` has been through, the outermost first.

@@ -34,7 +34,7 @@ Names Exporter::write_scan(const Scan& op, const Names& x, const Types& results)
   const Names stacks = through({}, [&](Builder& builder, const Values& /*none*/) {
     return mapped(sublist(results, op.carries), [&](const Type& type) { return zeros(builder, type); });
   });
-  const Names initial = joined(sublist(x, op.constants, op.constants + op.carries), stacks);
+  Names initial = joined(sublist(x, op.constants, op.constants + op.carries), stacks);
   if (op.length == 0) return initial;
   const Types state = prepended(Type{i64, {}}, results);
   const auto goes_on = [&](const Names& now) {

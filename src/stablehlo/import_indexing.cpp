@@ -161,7 +161,7 @@ Values gather_windows(const Site& s) {
 Values scatter_windows(const Site& s) {
   const std::size_t count = std::max<std::size_t>(s.operands.size() / 2, 1);
   s.require_operands(2 * count + 1);
-  const Values targets = sublist(s.operands, 0, count);
+  Values targets = sublist(s.operands, 0, count);
   const Values updates = sublist(s.operands, count + 1);
   const Shape shape = targets[0].shape();
   for (std::size_t i = 0; i < count; ++i) {

@@ -17,7 +17,7 @@ bool is_in_word(char c) { return is_letter(c) || is_digit(c) || c == '_' || c ==
 }  // namespace
 
 void Source::refuse(const char* place, std::string_view problem) const {
-  const std::string_view before(text.data(), place);
+  const std::string_view before = text.substr(0, place - text.data());
   throw Refusal(fmt::format("{}:{}:{}: {}", name, 1 + std::ranges::count(before, '\n'),
                             before.size() - before.rfind('\n'), problem));
 }

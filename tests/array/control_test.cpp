@@ -161,7 +161,7 @@ TEST(ForLoop, HasALinearGradientWhenABranchReadsItsCarry) {
 
 TEST(Cond, ReadsTheOldElementsOfWhatItUpdates) {
   const auto f = [](const Arrays& in) {
-    const Array y = cumsum(in[0]) * 2;
+    Array y = cumsum(in[0]) * 2;
     const Array before = flip(y);
     const auto bump = [&](const Array& v) { return scatter_add(v, in[1], before[0]); };
     const auto inner = [&] { return cond(y[0] > 0, [&] { return bump(bump(y)); }, [&] { return y; }); };

@@ -31,7 +31,7 @@ Array both_ways(const ListFunction& f, const Arrays& inputs) {
 }
 
 // Unrolled, one panel, and several with a ragged end.
-const std::vector<std::pair<int, DType>> kKinds{{1, f64}, {3, c64}, {7, f32}, {13, f64}, {40, c128}, {100, f32}};
+constexpr std::pair<int, DType> kKinds[] = {{1, f64}, {3, c64}, {7, f32}, {13, f64}, {40, c128}, {100, f32}};
 
 TEST(Linalg, FactorsMultiplyBackToTheMatrix) {
   for (const auto& [n, dtype] : kKinds) {

@@ -111,7 +111,7 @@ TEST(Plan, CompilesEqualLayersOnce) {
 
 TEST(Plan, GivesEachThreadItsOwnTileInBothCopiesOfARaggedLoop) {
   const Graph graph = mixture_gradient(30, 300, 24);
-  Random random(1);
+  Random random(1);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
   const Tensors inputs =
       mapped(ir::types_of(graph, graph.inputs), [&](const Type& type) { return random_tensor(random, type, false); });
   const Tensors expected = interpret(graph, inputs);
@@ -200,7 +200,7 @@ TEST(Plan, KeepsTheOrderOfWindowsThatOverlapBetweenSteps) {
     const Value affine = iota(*x[0].builder, {i64, {4}}, 0);
     return joined(scan(4, {}, {x[0], x[1]}, {x[2]}, write), scan(4, {}, {x[0], x[1]}, {affine}, write));
   });
-  Random random(3);
+  Random random(3);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
   const Tensors inputs{random_tensor(random, {f64, {5000}}, false), random_tensor(random, {f64, {5100}}, false),
                        tensor({i64, {4}}, {0, 10, 20, 30})};
   EXPECT_EQ(first_difference(interpret(graph, inputs), run_compiled(graph, inputs, machines()[0].machine)), "");
@@ -260,7 +260,7 @@ TEST(CpuBackend, IgnoresTheCallersRoundingModeAndRestoresIt) {
 
 TEST(CpuBackend, UsesThreadsAgainInAForkedChild) {
   const Graph graph = trace({{f32, {200'000}}}, [](const Values& x) { return Values{exp(x[0])}; });
-  Random random(2);
+  Random random(2);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
   const Tensors inputs{random_tensor(random, {f32, {200'000}}, false)};
   const cpu::Machine machine = cpu::find_machine({.threads = 3});
   const plan::Plan plan = plan_for(graph, machine.target);

@@ -153,7 +153,7 @@ TEST(ScanGradient, OfARecurrencesWeightIsOneContractionAfterTheLoop) {
   for (const Node* loop : find_nodes(looped, "scan"))
     EXPECT_THAT(find_nodes(*scan_of(loop).body, "contract"), SizeIs(1));
 
-  Random random(1);
+  Random random(1);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
   const Tensors inputs = mapped(types, [&](const Type& type) {
     return make_tensor(type,
                        [&](int64_t /*position*/) { return Scalar::from_double(f64, random_real(random, -0.5, 0.5)); });

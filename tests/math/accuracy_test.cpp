@@ -48,7 +48,7 @@ int sample_count() {
 }
 
 template <class T>
-class Sampler {
+class Sampler {  // NOLINT(bugprone-random-generator-seed): a run must repeat.
  public:
   double uniform(double low, double high) { return low + (high - low) * std::ldexp(random_() >> 11, -53); }
 

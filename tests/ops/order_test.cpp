@@ -70,7 +70,7 @@ class Order : public testing::Test {
   }
 
  private:
-  Random random_{7};
+  Random random_{7};  // NOLINT(bugprone-random-generator-seed): a run must repeat.
 };
 using Floats = testing::Types<float, double>;
 TYPED_TEST_SUITE(Order, Floats);

@@ -61,7 +61,7 @@ void expect_recovers(const Pattern& pattern, const Compression& compression) {
 }
 
 TEST(Supports, AreTheSetsOfTheirUnionsAndEqualSetsHaveOneName) {
-  Random random(1);
+  Random random(1);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
   Supports sets;
   std::vector<std::pair<Support, std::set<Index>>> made;
   std::map<std::set<Index>, Support> names;

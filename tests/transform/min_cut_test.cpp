@@ -13,7 +13,7 @@ using ir::Network;
 
 TEST(MinCut, CostsAsLittleAsTheBestOfAllPartitions) {
   constexpr int kVertices = 8;
-  Random random(1);
+  Random random(1);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
   for (int trial = 0; trial < 200; ++trial) {
     Network network(kVertices);
     std::vector<std::array<int64_t, 3>> edges(20);
