@@ -30,10 +30,22 @@ struct Vertex {
 };
 using Vertices = std::vector<Vertex>;
 
+/// The part of `axis` that the loops around the item leave to it, as far as its buffers tell.
+int64_t covered_extent(const Module& module, const Item& item, Expr axis) {
+  for (const Touch& touch : item.footprint) {
+    const Buffer& buffer = module.buffers[touch.buffer];
+    const auto window = std::ranges::find(buffer.window, axis);
+    if (window != buffer.window.end()) return buffer.shape[window - buffer.window.begin()];
+  }
+  return extent_of(axis);
+}
+
 /// A statement in a scan writes only one step's part of a stack.
 int64_t bytes_written(const Module& module, const Item& item) {
   const Statement& statement = item.unit.statement;
-  const int64_t points = element_count(extents_of(statement.all_axes())) * std::ssize(statement.writes);
+  const int64_t points =
+      element_count(mapped(statement.all_axes(), [&](Expr axis) { return covered_extent(module, item, axis); })) *
+      std::ssize(statement.writes);
   int64_t bytes = 0;
   for (const Touch& touch : item.footprint) {
     const Buffer& buffer = module.buffers[touch.buffer];
