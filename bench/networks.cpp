@@ -15,7 +15,7 @@ namespace nn = cotan::nn;
 
 /// A cell that the library does not have.
 nn::Cell light_cell() {
-  return {.gates = 2, .step = [](const ct::Arrays& states, const nn::Gates& gates) {
+  return {.states = 1, .gates = 2, .step = [](const ct::Arrays& states, const nn::Gates& gates) {
             const ct::Array keep = ct::sigmoid(gates.sum(0));
             const ct::Array fresh = gates.sum(1);
             return ct::Arrays{keep * states[0] + (1 - keep) * fresh / (1 + ct::abs(fresh))};

@@ -5,6 +5,7 @@
 #include "common/chart.h"
 #include "common/program.h"
 #include "fashion/dataset.h"
+#include "files/text.h"
 
 namespace fashion {
 namespace {
@@ -56,6 +57,8 @@ std::pair<ct::Array, ct::Array> evaluate(const nn::Variables& variables, const D
 int run(const Options& options) {
   const Dataset training = read_dataset(options.data + "/train", options.examples);
   const Dataset test = read_dataset(options.data + "/t10k", options.examples);
+  if (test.images.shape(1) != training.images.shape(1) || test.images.shape(2) != training.images.shape(2))
+    throw files::BadFile(options.data + ": the test images have another size than the training images");
   const std::int64_t batch = std::min(kBatch, training.count());
   const std::int64_t batches = training.count() / batch;
   const std::int64_t steps = batches * options.epochs;

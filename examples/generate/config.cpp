@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <numbers>
 
 #include "generate/json_file.h"
@@ -46,6 +47,8 @@ double stretched(double frequency, const Json& rope) {
 
 std::vector<double> frequencies_of(const Json& file, std::int64_t head_size) {
   const Json rope = field_or(file, "rope_parameters", field(file, "rope_scaling"));
+  // Readers differ on which of the two wins.
+  expect(file, "rope_scaling", rope);
   const Json type = field_or(rope, "rope_type", field_or(rope, "type", Json("default")));
   if (type != "default" && type != "llama3") unsupported("rope_type", type);
   const double base = field_or(rope, "rope_theta", field_or(file, "rope_theta", 1e4));
@@ -77,6 +80,12 @@ Config llama_config(const Json& file) {
           .frequencies = frequencies_of(file, head_size)};
 }
 
+std::vector<int> end_tokens_of(const Json& file) {
+  std::vector<int> tokens;
+  for (const Json& token : field(file, "eos_token_id")) tokens.push_back(token);  // One, or a list.
+  return tokens;
+}
+
 Config config_of(const Json& file) {
   const Json& type = file.at("model_type");
   if (type != "gpt2" && type != "llama") {
@@ -85,12 +94,18 @@ Config config_of(const Json& file) {
   expect(file, "quantization_config", nullptr);
   Config config = type == "gpt2" ? gpt2_config(file) : llama_config(file);
   config.vocabulary = size_of(file, "vocab_size");
-  for (const Json& token : field(file, "eos_token_id")) config.end_tokens.push_back(token);  // One, or a list.
+  config.end_tokens = end_tokens_of(file);
   return config;
 }
 
 }  // namespace
 
-Config read_config(const std::string& path) { return read_json(path, config_of); }
+Config read_config(const std::string& folder) {
+  Config config = read_json(folder + "/config.json", config_of);
+  const std::string generation = folder + "/generation_config.json";
+  if (!std::filesystem::exists(generation)) return config;
+  if (const std::vector<int> tokens = read_json(generation, end_tokens_of); !tokens.empty()) config.end_tokens = tokens;
+  return config;
+}
 
 }  // namespace generate

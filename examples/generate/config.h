@@ -21,6 +21,6 @@ struct Config {
 };
 
 /// From a config.json. Throws files::BadFile, also for a setting that would change the results and is not followed.
-Config read_config(const std::string& path);
+Config read_config(const std::string& folder);
 
 }  // namespace generate

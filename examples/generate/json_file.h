@@ -16,13 +16,15 @@ inline const Json& field(const Json& object, const char* name) {
   return object.contains(name) ? object[name] : absent;
 }
 
-template <class T>
-T field_or(const Json& object, const char* name, T fallback) {
-  return field(object, name).is_null() ? std::move(fallback) : object[name].get<T>();
-}
-
 [[noreturn]] inline void unsupported(const std::string& what, const Json& value) {
   throw std::invalid_argument(what + " " + value.dump() + " is not supported");
+}
+
+template <class T>
+T field_or(const Json& object, const char* name, T fallback) try {
+  return field(object, name).is_null() ? std::move(fallback) : object[name].get<T>();
+} catch (const Json::type_error&) {
+  unsupported(name, object[name]);
 }
 
 /// Refuses a field that is given and is not `supported`.

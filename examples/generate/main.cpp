@@ -60,7 +60,7 @@ std::int64_t room_after(const Tokens& prompt, const Config& config, const Option
 }
 
 void continue_prompt(const Tokens& prompt, const Options& options, Printer& printer) {
-  const Config config = read_config(options.folder + "/config.json");
+  const Config config = read_config(options.folder);
   const std::int64_t end = std::ssize(prompt) + room_after(prompt, config, options);
   const ct::NamedArrays weights = read_weights(options.folder + "/model.safetensors", config);
   Cache cache = empty_cache(config, (end + kCapacityStep - 1) / kCapacityStep * kCapacityStep);

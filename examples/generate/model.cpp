@@ -1,5 +1,9 @@
 #include "generate/model.h"
 
+#include <filesystem>
+
+#include "files/text.h"
+
 namespace generate {
 namespace {
 
@@ -55,15 +59,26 @@ ct::Array next_logits(const Config& config, const nn::Scope& scope, Cache& cache
 }
 
 ct::NamedArrays read_weights(const std::string& path, const Config& config) {
+  if (!std::filesystem::exists(path) && std::filesystem::exists(path + ".index.json"))
+    throw files::BadFile(path + ".index.json: a model in several files is not supported");
   ct::NamedArrays weights;
   for (const auto& [saved_name, array] : ct::load_safetensors(path).arrays) {
     std::string name = saved_name;
     if (name.starts_with("transformer.") || name.starts_with("model.")) name.erase(0, name.find('.') + 1);
     const bool is_causal_mask = name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias");
-    if (is_causal_mask || (config.is_tied && name == "lm_head.weight")) continue;
+    if (is_causal_mask) continue;
+    if (const ct::DType dtype = array.dtype(); dtype != ct::f32 && dtype != ct::f16 && dtype != ct::bf16)
+      throw files::BadFile(path + ": " + saved_name + " is " + std::string(ct::name_of(dtype)) +
+                           ", not f32, f16 or bf16");
     // GPT-2's matrices are [inputs, outputs] already.
     const bool is_turned = config.architecture == Architecture::llama && name.ends_with("_proj.weight");
     weights[name] = is_turned ? ct::transpose(array) : array;
+  }
+  if (const auto head = config.is_tied ? weights.extract("lm_head.weight") : ct::NamedArrays::node_type()) {
+    const ct::Array& table = weights.try_emplace(embedding_of(config) + ".weight", head.mapped()).first->second;
+    if (table.shape() != head.mapped().shape() || ct::any(table != head.mapped()).item<bool>())
+      throw files::BadFile(path +
+                           ": lm_head.weight differs from the embedding, but config.json has tie_word_embeddings");
   }
   return weights;
 }

@@ -45,6 +45,7 @@ Tokenizer::Splitter splitter_of(const Json& stage) {
   if (type == "Digits") return {Pattern(field_or(stage, "individual_digits", false) ? R"(\p{N})" : R"(\p{N}+)")};
   if (type == "Split") {
     expect(stage, "behavior", "Isolated");
+    if (!stage.at("pattern").contains("Regex")) unsupported("a Split on", stage.at("pattern"));
     return {Pattern(stage.at("pattern").at("Regex").get<std::string>())};
   }
   if (type != "ByteLevel") unsupported("the pre-tokenizer", type);
@@ -75,6 +76,8 @@ void read_model(const Json& model, Tokenizer& tokenizer) {
                                                : merge.at(0).get<std::string>() + " " + merge.at(1).get<std::string>();
     const std::string left = both.substr(0, both.find(' '));
     const std::string right = both.substr(both.find(' ') + 1);
+    if (!vocabulary.contains(left) || !vocabulary.contains(right) || !vocabulary.contains(left + right))
+      throw std::invalid_argument("the merge " + merge.dump() + " has a token that is not in the vocabulary");
     const std::pair<int, int> pair(vocabulary.at(left).get<int>(), vocabulary.at(right).get<int>());
     tokenizer.merges.emplace(pair, Tokenizer::Merge{tokenizer.merges.size(), vocabulary.at(left + right).get<int>()});
   }

@@ -49,9 +49,14 @@ Array weights_of(Array scores, const AttentionOptions& options, const std::optio
     const Array last_seen = expand_dims(arange(grouped[3], i32), 1) + astype(*first, i32);
     visible = arange(grouped[4], i32) <= last_seen;
   }
-  if (!options.mask) return softmax(visible ? where(*visible, scores, -kInfinity) : scores);
-  if (options.mask->dtype() != boolean) refuse("the mask must be bool, not {}: use `bias`", describe(*options.mask));
-  visible = visible ? *visible & spread(*options.mask) : spread(*options.mask);
+  if (!options.mask && !options.bias) return softmax(visible ? where(*visible, scores, -kInfinity) : scores);
+  if (options.mask && options.mask->dtype() != boolean) {
+    refuse("the mask must be bool, not {}: pass `mask != 0`, or a `bias` to add to the scores",
+           describe(*options.mask));
+  }
+  const auto restrict_to = [&](const Array& seen) { visible = visible ? *visible & spread(seen) : spread(seen); };
+  if (options.mask) restrict_to(*options.mask);
+  if (options.bias) restrict_to(*options.bias != -kInfinity);
   const Array sees_any = any(*visible, -1, keepdims);
   return where(sees_any, softmax(where(*visible, scores, where(sees_any, -kInfinity, zeros({}, scores.dtype())))), 0);
 }
@@ -168,11 +173,14 @@ Array cached_attention(const Operand& queries, const Array& keys, const Array& v
     require_room(cache, added, position);
     const Array first = astype(position, i64);
     const Array origin = zeros({}, i64);
-    const KvCache next{
-        dynamic_update_slice(cache.keys, astype(added.keys, cache.keys.dtype()), {origin, origin, origin, first}),
-        dynamic_update_slice(cache.values, astype(added.values, cache.values.dtype()),
-                             {origin, origin, first, origin})};
     const Array fits = clip(first, 0, cache.keys.shape(3) - keys.shape(1)) == first;
+    const auto updated = [&](const Array& stored, const Array& fresh, const Arrays& start) {
+      return dynamic_update_slice(
+          stored, cotan::where(fits, astype(fresh, stored.dtype()), dynamic_slice(stored, start, fresh.shape())),
+          start);
+    };
+    const KvCache next{updated(cache.keys, added.keys, {origin, origin, origin, first}),
+                       updated(cache.values, added.values, {origin, origin, first, origin})};
     Array result = attend(asking, next, options, first, fits);
     cache = next;
     return result;

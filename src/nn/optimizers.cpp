@@ -22,6 +22,11 @@ void require_steps(std::string_view op, Where where, std::int64_t steps) {
 /// Scalars are worked out in f64, and rounded once to the parameter's type.
 Array like(const Array& parameter, const Array& scalar) { return astype(scalar, parameter.dtype()); }
 
+void require_rate(const Schedule& learning_rate) {
+  if (const Array first = learning_rate(0); !first.is_symbolic())
+    require_not_negative("the learning rate", first.item());
+}
+
 double decay_of(const Optimizer::Step& step, double decay, const ParameterFilter& decays) {
   return !decays || decays(step.name, step.parameter) ? decay : 0;
 }
@@ -40,6 +45,7 @@ Optimizer adam_with(Schedule learning_rate, const AdamOptions& options, bool is_
     if (!(beta >= 0 && beta < 1)) refuse("each beta must be at least 0 and below 1, not {}", beta);
   }
   const double weight_decay = options.weight_decay.value_or(is_decoupled ? 0.01 : 0);
+  require_rate(learning_rate);
   require_not_negative("epsilon", options.epsilon);
   require_not_negative("weight_decay", weight_decay);
   const auto rule = [=, learning_rate = std::move(learning_rate)](const Optimizer::Step& step, Arrays& slots) {
@@ -158,6 +164,7 @@ void Optimizer::update(NamedArrays& parameters, NamedArrays& state, const NamedA
 
 Optimizer sgd(Schedule learning_rate, const SgdOptions& options, Where where) {
   as_call("nn::sgd", where, [&] {
+    require_rate(learning_rate);
     require_not_negative("momentum", options.momentum);
     require_fraction("dampening", options.dampening);
     require_not_negative("weight_decay", options.weight_decay);

@@ -47,6 +47,10 @@ Array active_steps(const Array& lengths, const Array& inputs) {
   if (!is_integer(lengths.dtype()) || lengths.shape() != Shape{inputs.shape(0)}) {
     refuse("the lengths must be one integer for each row of {}, not {}", describe(inputs), describe(lengths));
   }
+  for (const std::int64_t length : lengths.is_symbolic() ? Shape() : lengths.to_vector<std::int64_t>()) {
+    if (length < 0 || length > inputs.shape(1))
+      refuse("a length is {}, but there are {} steps", length, inputs.shape(1));
+  }
   const Array steps = expand_dims(arange(inputs.shape(1)), 1);
   return steps < astype(lengths, i64);
 }

@@ -135,7 +135,20 @@ void Scope::set_buffer(std::string_view name, const Operand& value) const {
   });
 }
 
-NamedArrays Scope::buffers() const { return pass_->buffers.arrays; }
+NamedArrays Scope::buffers() const {
+  for (const auto& [name, buffer] : pass_->buffers.arrays) {
+    try {
+      // Any op refuses an array whose trace has ended.
+      if (buffer.is_symbolic()) stop_gradient(buffer);
+    } catch (const Error&) {
+      refuse(
+          "the buffer '{}' was set inside checkpoint, a loop or a branch, which it cannot leave; call its layer "
+          "outside",
+          name);
+    }
+  }
+  return pass_->buffers.arrays;
+}
 
 Array Scope::next_key(Where where) const {
   return as_call("nn::Scope::next_key", where, [&] {

@@ -144,8 +144,34 @@ TEST(Attention, DecodesFromACacheAsItDoesAllAtOnce) {
   Arrays parts{decode(cache, x[{slice(), slice(0, 3)}], 0)};
   for (int t = 3; t < 6; ++t) parts.push_back(decode(cache, x[{slice(), slice(t, t + 1)}], t));
   EXPECT_TRUE(close(concatenate(parts, 1), layer(variables, x), 1e-11));
+  const Array keys = copy(cache.keys);
   EXPECT_TRUE(all(isnan(decode(cache, x[{slice(), slice(0, 1)}], 7))).item<bool>());
+  EXPECT_TRUE(identical(cache.keys, keys));
   EXPECT_REFUSED(layer(variables, x, cache, 2), "nn::Attention: 6 tokens from position 2 do not fit a cache of 7");
+}
+
+TEST(Attention, GivesZerosToAQueryWhoseBiasHidesEveryKey) {
+  const Array x = reshape(floats({1, 2, 3, 4}), {1, 2, 1, 2});
+  EXPECT_TRUE(identical(ravel(nn::dot_product_attention(x, x, x, {.causal = true, .bias = floats({-kInf, 0})})),
+                        floats({0, 0, 3, 4})));
+}
+
+TEST(Errors, CatchSettingsThatWouldTrainWronglyOrNotAtAll) {
+  EXPECT_REFUSED(nn::adam(-1e-3), "nn::adam: the learning rate");
+  EXPECT_REFUSED(nn::sgd(kNan), "nn::sgd: the learning rate");
+  const Array x = zeros({2, 3, 1, 1, 4}, f32);
+  const Array weight = zeros({1, 4, 1, 4}, f32);
+  const Array bias = zeros({1, 1, 4}, f32);
+  EXPECT_REFUSED(nn::recurrence({.step = nn::elman_cell().step}, x, weight, bias), "nn::recurrence: the cell's states");
+  const nn::RecurrenceOptions too_long{.lengths = array({3, 4})};
+  EXPECT_REFUSED(nn::recurrence(nn::elman_cell(), x, weight, bias, too_long), "nn::recurrence: a length is 4");
+
+  const auto loss = [](const nn::Scope& scope, const Array& input) {
+    return sum(checkpoint([&](const Array& y) { return nn::BatchNorm{}(scope / "norm", y); })(input));
+  };
+  nn::TrainState state = nn::train_state(nn::init(random::key(0), loss, x), nn::sgd(0.1), random::key(1));
+  EXPECT_THAT(error_of([&] { nn::train_step(loss, nn::sgd(0.1))(state, x); }),
+              testing::HasSubstr("the buffer 'norm.running_mean' was set inside"));
 }
 
 TEST(Rotary, TurnsEachPairByItsAngle) {

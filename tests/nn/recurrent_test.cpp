@@ -137,7 +137,7 @@ TEST_P(Cells, KeepTheirStatesOverNoSteps) {
 INSTANTIATE_TEST_SUITE_P(Recurrent, Cells, testing::Values("elman", "lstm", "gru", "slstm"));
 
 nn::Cell linear_cell() {
-  return {.step = [](const Arrays& /*states*/, const nn::Gates& gates) { return Arrays{gates.sum(0)}; }};
+  return {.states = 1, .step = [](const Arrays& /*states*/, const nn::Gates& gates) { return Arrays{gates.sum(0)}; }};
 }
 
 TEST(Recurrence, ClipsTheGradientAtEachStepOfAUsersCell) {

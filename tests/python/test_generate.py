@@ -157,6 +157,8 @@ def test_generation_stops_at_an_end_token_or_the_last_position():
     config = json.loads(Path("config.json").read_text())
     Path("config.json").write_text(json.dumps(config | {"eos_token_id": whole[9]}))
     assert generated_ids("It's") == whole[: whole.index(whole[9], len(prompt))]
+    Path("generation_config.json").write_text(json.dumps({"eos_token_id": [whole[9], whole[6]]}))
+    assert generated_ids("It's") == whole[: min(whole.index(whole[i], len(prompt)) for i in (6, 9))]
 
 
 @pytest.mark.parametrize(
@@ -164,6 +166,9 @@ def test_generation_stops_at_an_end_token_or_the_last_position():
     [
         ({"model_type": "bert"}, 'model_type "bert" is not supported'),
         ({"hidden_act": "relu"}, "hidden_act"),
+        ({"rope_parameters": {"rope_type": "default"}, "rope_scaling": {"rope_type": "linear"}}, "rope_scaling"),
+        ({"rms_norm_eps": "1e-5"}, "rms_norm_eps"),
+        ({"tie_word_embeddings": True}, "lm_head.weight differs"),
         ({"hidden_size": None}, "hidden_size"),
         ({"num_hidden_layers": 3}, "layers.2"),
         ({"intermediate_size": 8}, "is f32[24,40], but this input needs shape [24,8]"),

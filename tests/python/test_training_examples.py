@@ -50,5 +50,8 @@ def test_the_slstm_learns_a_text_that_needs_memory_and_resumes_bit_for_bit():
         example("characters", "text.txt", *SMALL_SLSTM, "--steps", steps, "--checkpoint", "halves")
     assert Path("halves").read_bytes() == Path("whole").read_bytes()
 
+    for encoding in ("utf-16", "cp1251"):
+        Path("other.txt").write_text("другой алфавит " * 20, encoding=encoding)
+        assert "not UTF-8" in example("characters", "other.txt", *SMALL_SLSTM, status=1)
     Path("other.txt").write_text("another alphabet " * 10)
     assert "other characters" in example("characters", "other.txt", *SMALL_SLSTM, "--checkpoint", "whole", status=1)

@@ -18,7 +18,8 @@ struct Gates {
 
 /// One step of a recurrence.
 struct Cell {
-  int states = 1;  ///< How many it carries. The first is h, which is the output and feeds the recurrent product.
+  int states = 0;  ///< How many it carries, which must be given. The first is h, which is the output and feeds the
+                   ///< recurrent product.
   int gates = 1;
   std::optional<int> recurrent_gates = none, bias_gates = none;  ///< If there are not `gates` of them.
   /// The next states from the last. Each is [batch, heads, head size].
