@@ -24,6 +24,14 @@ test-torch: $(BUILD)/build.ninja
 	cmake --build --preset release --target nn_cases example-generate
 	$(TORCH_PYTHON) -m pytest tests/python/test_nn.py tests/python/test_published_models.py
 
+# Tests and times every GPU backend that is ready here.
+.PHONY: gpu-check
+gpu-check: $(BUILD)/build.ninja
+	cmake --build --preset release --target test_gpu test_backend cotan-bench
+	$(BUILD)/bin/cotan-bench --seconds 0.5 gpu $(if $(SIDE),--side $(SIDE))
+	COTAN_TEST_SAMPLES=$(or $(SAMPLES),100) $(BUILD)/tests/test_gpu --gtest_brief=1 --gtest_filter='*OnDevice*'
+	$(BUILD)/tests/test_backend --gtest_brief=1 --gtest_filter='Coverage.*'
+
 lint: $(BUILD)/build.ninja $(VENV)/installed lint-packages
 	cmake --preset release --log-level=WARNING
 	$(VENV)/bin/python scripts/lint.py $(BUILD)

@@ -1,7 +1,7 @@
 # Benchmarks use the public API alone. Peers are found at run time, so none is needed to build.
 find_package(CLI11 REQUIRED)
 
-add_executable(cotan-bench main.cpp products.cpp peak.cpp memory.cpp networks.cpp calls.cpp adjoints.cpp timing.cpp)
+add_executable(cotan-bench main.cpp products.cpp peak.cpp memory.cpp networks.cpp gpu.cpp calls.cpp adjoints.cpp timing.cpp)
 target_link_libraries(cotan-bench PRIVATE cotan CLI11::CLI11 fmt::fmt ${CMAKE_DL_LIBS})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # It only parses the command line.
 

@@ -31,6 +31,8 @@ void serve_network(const NetworkTask& task);
 void peak(double seconds);
 /// The GB/s at which `threads` threads read memory that no cache holds.
 void memory(int threads, double seconds);
+/// Maps, products and recurrences on each device that is ready. The largest product has this `side`.
+void gpu(std::int64_t side, double seconds);
 /// The cost of calling a trivial executable.
 void calls(double seconds);
 

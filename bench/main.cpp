@@ -32,6 +32,10 @@ int main(int argc, char** argv) try {
   CLI::App* memory = app.add_subcommand("memory", "The GB/s at which memory can be read");
   memory->add_option("--threads", readers)->check(CLI::Range(1, 1024));
   memory->callback([&] { bench::memory(readers, seconds); });
+  std::int64_t side = 4096;
+  CLI::App* gpu = app.add_subcommand("gpu", "Maps, products and recurrences on each GPU that is ready");
+  gpu->add_option("--side", side, "Of the largest product; the other sizes follow")->check(CLI::Range(64, 16384));
+  gpu->callback([&] { bench::gpu(side, seconds); });
   app.add_subcommand("calls", "The cost of calling a trivial program")->callback([&] { bench::calls(seconds); });
   std::string peer;
   bench::AdjointSizes problem;

@@ -1,4 +1,4 @@
-# Each folder here but `python` and `support` becomes one executable, test_FOLDER.
+# Each folder here but `emulator`, `python` and `support` becomes one executable, test_FOLDER.
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
@@ -17,7 +17,7 @@ else()
 endif()
 
 file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER TEST_SOURCES EXCLUDE REGEX "^(python|support)/")
+list(FILTER TEST_SOURCES EXCLUDE REGEX "^(emulator|python|support)/")
 foreach(source IN LISTS TEST_SOURCES)
   string(REGEX MATCH "^[^/]+" folder ${source})
   if(NOT TARGET test_${folder})
@@ -39,13 +39,19 @@ add_executable(resave python/resave.cpp)
 target_link_libraries(resave PRIVATE cotan)
 add_executable(export_programs python/export_programs.cpp)
 target_link_libraries(export_programs PRIVATE test_support gradbench_evals)
-set_target_properties(resave export_programs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(write_kernels python/write_kernels.cpp)
+target_link_libraries(write_kernels PRIVATE test_dependencies)
+target_compile_options(write_kernels PRIVATE -O0)
+set_target_properties(resave export_programs write_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # `make test-torch` builds this one.
 add_executable(nn_cases EXCLUDE_FROM_ALL python/nn_cases.cpp)
 target_link_libraries(nn_cases PRIVATE cotan)
 target_compile_options(nn_cases PRIVATE -O0)
 set_target_properties(nn_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_subdirectory(emulator)
+target_link_libraries(test_gpu PRIVATE stand_in)
+target_compile_definitions(test_gpu PRIVATE STAND_IN="$<TARGET_FILE:stand_in>")
 target_link_libraries(test_tools PRIVATE adbench command gradbench_protocol)
 target_link_libraries(test_examples PRIVATE mixture)
 

@@ -6,6 +6,7 @@
 #include <cotan/convolution.h>
 #include <cotan/creation.h>
 #include <cotan/custom.h>
+#include <cotan/device.h>
 #include <cotan/dtype.h>
 #include <cotan/einsum.h>
 #include <cotan/elementwise.h>

@@ -35,8 +35,9 @@ struct Coverage {
 struct BackendInfo {
   std::string name;
   std::string kind;                ///< "reference", "compiled", "offered" or "translated".
-  std::string status;              ///< "ready", "not built", or why it cannot run here.
-  std::vector<Coverage> coverage;  ///< Each precision of each formula. Empty if it is not built.
+  std::string status;              ///< "ready", or why it cannot run here.
+  std::vector<Coverage> coverage;  ///< Each precision of each formula, less what its device cannot do.
+  std::string device = {};         ///< For a GPU that is ready: its name, its versions, and what it lacks for Exact.
 };
 
 /// The table by which `compile` routes.

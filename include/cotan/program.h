@@ -71,13 +71,19 @@ enum class Numerics : std::uint8_t {
 };
 
 struct CompileOptions {
-  /// "cpu", "interpreter", or "blas", which needs Fast: BLAS then serves every product that it can, and cpu the rest.
+  /// "cpu", "interpreter", or a GPU's: "cuda", "hip" or "opencl", with ":1" for a second device. Under Fast, "blas",
+  /// "cublas" or "hipblas" serves every product that it can, and cpu, cuda or hip the rest.
   std::string backend = "cpu";
   int threads = 0;       ///< 0: COTAN_NUM_THREADS, else OMP_NUM_THREADS, else the process's CPU affinity.
   std::string cpu = {};  ///< A level from "x86-64" to "x86-64-v4"; "x86-64-v3" is AVX2. Empty: the host.
   Numerics numerics = Numerics::Exact;
   bool use_cache = true;  ///< Whether machine code is kept on disk, and looked for there.
-  bool use_blas = true;   ///< Whether, under Fast, the cpu backend offers its large products to BLAS.
+  bool use_blas = true;   ///< Whether, under Fast, a backend offers its large products to its BLAS.
+  /// Whether, under Fast, a GPU may round the factors of an f32 product to 11 bits, for its matrix unit.
+  bool allow_tf32 = false;
+  /// Whether a GPU may run a whole loop in one launch. A GPU that drives a display may kill a launch that takes
+  /// seconds.
+  bool fuse_loops = true;
 };
 
 /// A compiled program. Copies share the code, and any number of threads may call it at once.
@@ -86,7 +92,7 @@ struct CompileOptions {
 /// a variant for them.
 class Executable {
  public:
-  /// Runs on the leaves of the arguments, and returns the outputs in new arrays.
+  /// Runs on the leaves of the arguments, and returns the outputs in new arrays, which stay on any GPU.
   template <class... Trees>
   Arrays operator()(const detail::FirstArgument& first, const Trees&... rest) const {
     return call(leaves(first.arrays, rest...), first.where);
@@ -98,10 +104,10 @@ class Executable {
   /// in place wherever that is safe.
   void run(std::span<const Array> inputs, std::span<const Array> outputs, Where where = Where::current()) const;
   /// The same, with a workspace that comes from `memory` in at most one allocation and returns to it before the call
-  /// ends. The interpreter has no workspace, and uses the heap.
+  /// ends. The interpreter has no workspace, and uses the heap. Under cuda and hip, the GPU must be able to reach it.
   void run(std::span<const Array> inputs, std::span<const Array> outputs, std::pmr::memory_resource& memory,
            Where where = Where::current()) const;
-  /// Arrays for `run` to write to, with unspecified contents.
+  /// Arrays for `run` to write to, where the program runs, with unspecified contents.
   Arrays allocate_outputs() const;
 
   /// The stages of compilation, as text. A backend that lacks a stage throws Error.
@@ -110,6 +116,7 @@ class Executable {
   std::string loops(Where where = Where::current()) const;
   std::string llvm(Where where = Where::current()) const;
   std::string assembly(Where where = Where::current()) const;
+  std::string source(Where where = Where::current()) const;  ///< Of a GPU's kernels.
   /// Bytes of workspace that one call needs, on inputs like those traced and row-major outputs.
   std::int64_t arena_bytes() const;
 

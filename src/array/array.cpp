@@ -39,7 +39,7 @@ int64_t Array::size(Where where) const { return element_count(shape(where)); }
 
 const Strides& Array::strides(Where where) const {
   const Call call("strides", where);
-  return tensor_of(*this).strides;
+  return layout_of(*this).strides;
 }
 
 void Array::read(DType dtype, void* destination, Where where) const {

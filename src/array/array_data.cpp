@@ -1,6 +1,7 @@
 #include "array/array_data.h"
 
 #include "array/call.h"
+#include "backend/gpu/mirror.h"
 
 namespace cotan::detail {
 
@@ -21,7 +22,7 @@ Array concrete(Tensor tensor, bool writable) {
     if (empty || shape[axis] == 1) tensor.strides[axis] = dense[axis];
     (tensor.strides[axis] < 0 ? first : last) += tensor.strides[axis] * (shape[axis] - 1);
   }
-  ArrayData data{.row_major = tensor.strides == dense, .writable = writable};
+  ArrayData data{.row_major = tensor.strides == dense, .writable = writable, .mirror = gpu::Mirror::of(tensor)};
   if (!empty) {
     const auto origin = reinterpret_cast<std::uintptr_t>(tensor.data);
     data.begin = origin + first * size_of(tensor.type.dtype);
@@ -54,7 +55,7 @@ std::string describe(std::span<const Array> arrays) {
   return text;
 }
 
-const Tensor& tensor_of(const Array& x) {
+const Tensor& layout_of(const Array& x) {
   if (x.is_symbolic()) {
     refuse(
         "this {} is symbolic: under jit or a transform an array has no values to read. Choose between values with "
@@ -62,6 +63,12 @@ const Tensor& tensor_of(const Array& x) {
         describe(x));
   }
   return data_of(x).tensor;
+}
+
+const Tensor& tensor_of(const Array& x) {
+  const Tensor& tensor = layout_of(x);
+  if (gpu::Mirror* const mirror = data_of(x).mirror) located([&] { mirror->to_host(); });
+  return tensor;
 }
 
 std::optional<Scalar> scalar_of(const Array& x) {

@@ -6,6 +6,10 @@
 #include "base/tensor.h"
 #include "graph/graph.h"
 
+namespace cotan::gpu {
+class Mirror;
+}  // namespace cotan::gpu
+
 namespace cotan::detail {
 
 /// Identifies a trace. Its arrays keep it alive, so that no later trace can be taken for theirs.
@@ -21,6 +25,7 @@ struct ArrayData {
   bool row_major = true;
   bool writable = false;
   std::uintptr_t begin = 0, end = 0;  ///< The span of addresses that it touches.
+  gpu::Mirror* mirror = nullptr;      ///< Null unless it is on a device. The host's elements may then be stale.
 };
 
 struct Access {
@@ -44,7 +49,9 @@ std::vector<Type> types_of(std::span<const Array> arrays);
 inline std::string describe(const Array& x) { return to_string(type_of(x)); }
 /// "f32[2,3], i32[]"
 std::string describe(std::span<const Array> arrays);
-/// Also throws if the array is symbolic.
+/// Also throws if the array is symbolic. It is for the type, strides and address, and not for reading elements.
+const Tensor& layout_of(const Array& x);
+/// The same, with the elements fetched from any device.
 const Tensor& tensor_of(const Array& x);
 /// The value of a concrete, real array of rank 0.
 std::optional<Scalar> scalar_of(const Array& x);

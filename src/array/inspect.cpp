@@ -6,6 +6,7 @@
 #include "array/program_data.h"
 #include "backend/coverage.h"
 #include "backend/envelope.h"
+#include "backend/gpu/device.h"
 #include "backend/timing.h"
 #include "graph/dot.h"
 
@@ -61,8 +62,12 @@ std::vector<KernelTime> time_kernels(const Program& program, const Arrays& input
 std::vector<BackendInfo> backends() {
   std::vector<BackendInfo> all;
   for (const backend::Backend& row : backend::backends()) {
-    all.push_back({std::string(row.name), std::string(row.kind), row.status(),
-                   row.is_built() ? cells_of(row.coverage) : std::vector<Coverage>()});
+    BackendInfo& info = all.emplace_back(
+        BackendInfo{std::string(row.name), std::string(row.kind), row.status(), cells_of(row.coverage)});
+    if (!row.has_device() || info.status != "ready") continue;
+    const std::shared_ptr<gpu::Device> device = backend::device_of({.backend = info.name});
+    info.coverage = cells_of(row.on(*device).coverage);
+    info.device = to_string(device->description());
   }
   return all;
 }

@@ -1,9 +1,11 @@
 #include <cotan/creation.h>
+#include <cotan/device.h>
 #include <cotan/jit_in_place.h>
 
 #include <mutex>
 #include <unordered_map>
 
+#include "array/compile_options.h"
 #include "array/program_data.h"
 #include "array/tracing.h"
 
@@ -12,7 +14,7 @@ namespace {
 
 /// Whether writing to `x` changes no other array, or only memory that the caller lent for that.
 bool may_overwrite(const Array& x) {
-  const Tensor& tensor = tensor_of(x);
+  const Tensor& tensor = layout_of(x);
   if (!data_of(x).writable) return false;
   if (tensor.owner == nullptr) return true;
   return data_of(x).row_major && Access::data(x).use_count() == 1 && tensor.owner.use_count() == 1;
@@ -26,10 +28,10 @@ void require_same_types(const Arrays& state, const std::vector<Type>& outputs) {
 }
 
 /// `state`, and then new arrays for the outputs of the other `types`.
-Arrays destinations(Arrays state, const std::vector<ArrayType>& types) {
-  for (const ArrayType& type : std::span(types).subspan(state.size())) {
-    state.push_back(concrete(Tensor::allocate({type.dtype, type.shape})));
-  }
+Arrays destinations(Arrays state, const std::vector<ArrayType>& types,
+                    const std::function<Array(const Type&)>& allocate) {
+  for (const ArrayType& type : std::span(types).subspan(state.size()))
+    state.push_back(allocate({type.dtype, type.shape}));
   return state;
 }
 
@@ -72,6 +74,9 @@ std::pair<Arrays, InPlaceCache::Prototype> InPlaceCache::call(std::string struct
   Arrays leaves;
   for (Array* leaf : state) {
     if (!is_tracing() && !may_overwrite(*leaf)) *leaf = copy(*leaf);
+    // State moves to where it is updated, unless it is memory that the caller lent.
+    if (!is_tracing() && entries_->options.backend != "cpu" && layout_of(*leaf).owner != nullptr)
+      *leaf = cotan::to_device(*leaf, entries_->options.backend);
     leaves.push_back(*leaf);
   }
   const Arrays inputs = joined(leaves, arguments);
@@ -93,11 +98,15 @@ std::pair<Arrays, InPlaceCache::Prototype> InPlaceCache::call(std::string struct
     const Program program(f, inputs);
     require_same_types(leaves, Access::data(program)->outputs);
     // Naming the donors now spares compiling a variant without them, which would never run.
-    const Program donating = ProgramData::for_run(program, inputs, destinations(leaves, program.output_types()));
+    const Program donating =
+        ProgramData::for_run(program, inputs, destinations(leaves, program.output_types(), [](const Type& type) {
+                               return concrete(Tensor::allocate(type));
+                             }));
     entry =
         entries_->insert(std::move(key), {compile(donating, entries_->options), program.output_types(), prototype()});
   }
-  const Arrays outputs = destinations(std::move(leaves), entry->output_types);
+  const Arrays outputs = destinations(std::move(leaves), entry->output_types,
+                                      [&](const Type& type) { return allocate_for(entry->executable, type); });
   entry->executable.run(inputs, outputs);
   return {split_at(outputs, state.size()).second, entry->prototype};
 }

@@ -2,12 +2,10 @@
 
 #include <cotan/object.h>
 
-#include <filesystem>
-
 #include "array/array_data.h"
+#include "array/beside.h"
 #include "array/call.h"
 #include "array/program_data.h"
-#include "base/file.h"
 
 namespace cotan {
 
@@ -23,20 +21,9 @@ ObjectCode to_object(const Program& program, const ObjectOptions& options, Where
 
 void save_object(const std::string& path, const Program& program, const ObjectOptions& options, Where where) {
   const detail::Call call("save_object", where);
-  const std::string beside = std::filesystem::path(path).replace_extension(".h");
-  if (beside == path) detail::refuse("{} would be both the object and its header; name the object .o", path);
-  if (std::error_code ignored; std::filesystem::is_other(path, ignored))
-    detail::refuse("{} is a device or a pipe, but an object must be a file, to have its header beside it", path);
+  const std::string beside = detail::path_beside(path, "object", ".h", "header");
   const ObjectCode code = to_object(program, options);
-  detail::located([&] {
-    // Both are written before either replaces anything.
-    AtomicFile object(path);
-    AtomicFile header(beside);
-    object.write(code.object);
-    header.write(code.header);
-    object.commit();
-    header.commit();
-  });
+  detail::save_both(path, code.object, beside, code.header);
 }
 
 }  // namespace cotan

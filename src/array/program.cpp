@@ -10,6 +10,7 @@
 #include "array/overlap.h"
 #include "array/program_data.h"
 #include "array/tracing.h"
+#include "backend/gpu/mirror.h"
 
 namespace cotan {
 
@@ -97,7 +98,7 @@ bool check_destinations(std::span<const Array> inputs, std::span<const Array> ou
 /// It rests on the strides alone, and so is checked only as a variant is compiled.
 void require_distinct_elements(std::span<const Array> outputs) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const Tensor& output = tensor_of(outputs[i]);
+    const Tensor& output = layout_of(outputs[i]);
     const Overlap overlap = overlap_within(output);
     if (overlap == Overlap::none) continue;
     refuse("output {} {} itself: it is {} with strides {}", i, overlap == Overlap::certain ? "overlaps" : "may overlap",
@@ -130,8 +131,20 @@ class Loan {
   void* data_;
 };
 
-void list_addresses(std::span<const Array> arrays, void** addresses) {
-  for (const Array& x : arrays) *addresses++ = (held(x).trace ? tensor_of(x) : held(x).tensor).data;
+/// For code on the host, which `changes` the arrays or only reads them.
+void list_addresses(std::span<const Array> arrays, bool changes, void** addresses) {
+  for (const Array& x : arrays) {
+    if (gpu::Mirror* const mirror = held(x).mirror) located([&] { mirror->to_host(changes); });
+    *addresses++ = held(x).tensor.data;
+  }
+}
+
+void run_on_device(const backend::Compiled& code, std::span<const Array> inputs, std::span<const Array> outputs,
+                   std::pmr::memory_resource* memory) {
+  const std::vector<Tensor> arrays = mapped(joined(inputs, outputs), layout_of);
+  std::optional<Loan> loan;
+  if (memory != nullptr && code.arena_bytes() > 0) loan.emplace(*memory, code.arena_bytes());
+  located([&] { code.run_on_device(arrays, loan ? loan->data() : nullptr); });
 }
 
 std::vector<ArrayType> as_public(const std::vector<Type>& types) {
@@ -148,17 +161,32 @@ class detail::ExecutableData {
   ExecutableData(std::shared_ptr<const ProgramData> program, backend::Options options)
       : program_(std::move(program)),
         options_(std::move(options)),
-        traced_(compile_variant({program_->strides, program_->output_strides, program_->donors})) {}
+        traced_(compile_variant({program_->strides, program_->output_strides, program_->donors})),
+        device_(traced_.code->device()) {}
 
   const ProgramData& program() const { return *program_; }
   const backend::Options& options() const { return options_; }
   const backend::Compiled& as_traced() const { return *traced_.code; }
+
+  /// Where the program runs, with unspecified contents.
+  Array allocate(const Type& type) const {
+    return concrete(device_ ? located([&] { return gpu::Mirror::allocate(type, device_); }) : Tensor::allocate(type));
+  }
 
   /// The workspace comes from `memory`, or if that is null from the code's own store.
   void run(std::span<const Array> inputs, std::span<const Array> outputs, std::pmr::memory_resource* memory) const {
     check_types("input", inputs, program_->inputs);
     check_types("output", outputs, program_->outputs);
     const bool are_plain = check_destinations(inputs, outputs);
+    for (const std::span<const Array> arrays : {inputs, outputs}) {
+      for (const Array& x : arrays) {
+        if (held(x).trace) layout_of(x);  // It refuses.
+      }
+    }
+    const backend::Compiled& code = are_plain && traced_.donors.empty() && have_strides(inputs, traced_.input_strides)
+                                        ? *traced_.code
+                                        : variant_for(inputs, are_plain ? std::span<const Array>() : outputs);
+    if (device_) return run_on_device(code, inputs, outputs, memory);
 
     std::array<void*, kStackBuffers> few;
     void** addresses = few.data();
@@ -167,11 +195,8 @@ class detail::ExecutableData {
       many.resize(count);
       addresses = many.data();
     }
-    list_addresses(inputs, addresses);
-    list_addresses(outputs, addresses + inputs.size());
-    const backend::Compiled& code = are_plain && traced_.donors.empty() && have_strides(inputs, traced_.input_strides)
-                                        ? *traced_.code
-                                        : variant_for(inputs, are_plain ? std::span<const Array>() : outputs);
+    list_addresses(inputs, false, addresses);
+    list_addresses(outputs, true, addresses + inputs.size());
     if (memory == nullptr || code.arena_bytes() == 0) return code.run(addresses);
     code.run_in(Loan(*memory, code.arena_bytes()).data(), addresses);
   }
@@ -212,12 +237,17 @@ class detail::ExecutableData {
   std::shared_ptr<const ProgramData> program_;
   backend::Options options_;
   Variant traced_;
+  std::shared_ptr<gpu::Device> device_;
   mutable std::mutex mutex_;
   mutable std::vector<Variant> others_;
 };
 
 std::vector<backend::Route> detail::routes_of(const ExecutableData& executable) {
   return backend::routes_of(executable.program().graph, executable.options(), executable.as_traced());
+}
+
+Array detail::allocate_for(const Executable& executable, const Type& type) {
+  return Access::data(executable)->allocate(type);
 }
 
 Program::Program(const FlatFunction& f, const Arrays& examples, Where where) {
@@ -292,7 +322,7 @@ Arrays Executable::call(const Arrays& inputs, Where where) const {
 
 Arrays Executable::allocate_outputs() const {
   Arrays outputs;
-  for (const Type& type : data_->program().outputs) outputs.push_back(concrete(Tensor::allocate(type)));
+  for (const Type& type : data_->program().outputs) outputs.push_back(data_->allocate(type));
   return outputs;
 }
 
@@ -312,6 +342,7 @@ std::string Executable::llvm(Where where) const { return show(*data_, backend::S
 std::string Executable::assembly(Where where) const {
   return show(*data_, backend::Stage::assembly, "assembly", where);
 }
+std::string Executable::source(Where where) const { return show(*data_, backend::Stage::source, "source", where); }
 int64_t Executable::arena_bytes() const { return data_->as_traced().arena_bytes(); }
 
 }  // namespace cotan

@@ -58,7 +58,7 @@ class Trace {
     const ArrayData& data = data_of(x);
     if (data.trace == token_) return {&builder_, data.value};
     if (const auto known = imports_.find(&data); known != imports_.end()) return known->second.value;
-    const ir::Value value = x.is_symbolic() ? capture(x) : ir::constant(builder_, data.tensor.copy());
+    const ir::Value value = x.is_symbolic() ? capture(x) : ir::constant(builder_, tensor_of(x).copy());
     imports_.emplace(&data, Import{x, value});
     return value;
   }

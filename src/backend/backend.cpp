@@ -16,13 +16,21 @@ void print_if_asked(const ir::Graph& graph, const Compiled& compiled) {
   if (asked == nullptr) return;
   const auto wants = [&](const char* name) { return std::strstr(asked, name) != nullptr; };
   if (wants("graph")) fmt::print(stderr, "{}\n", to_string(graph));
-  for (const auto& [name, stage] :
-       {std::pair{"plan", Stage::plan}, {"loops", Stage::loops}, {"llvm", Stage::llvm}, {"asm", Stage::assembly}}) {
-    if (wants(name)) fmt::print(stderr, "{}\n", compiled.show(stage));
+  for (const auto& [name, stage] : {std::pair{"plan", Stage::plan},
+                                    {"loops", Stage::loops},
+                                    {"llvm", Stage::llvm},
+                                    {"asm", Stage::assembly},
+                                    {"source", Stage::source}}) {
+    const bool has_stage = stage <= Stage::loops || (stage == Stage::source) == (compiled.device() != nullptr);
+    if (wants(name) && has_stage) fmt::print(stderr, "{}\n", compiled.show(stage));
   }
 }
 
 }  // namespace
+
+void Compiled::run_on_device(std::span<const Tensor> /*arrays*/, std::byte* /*workspace*/) const {
+  bug("a program without a device is run on one");
+}
 
 std::shared_ptr<const Compiled> compile(const ir::Graph& graph, std::span<const Strides> strides,
                                         const Options& options) {

@@ -6,28 +6,37 @@
 #include <span>
 #include <string>
 
+#include "base/tensor.h"
 #include "graph/graph.h"
 
 namespace cotan::plan {
 struct Plan;
 }  // namespace cotan::plan
 
+namespace cotan::gpu {
+class Device;
+}  // namespace cotan::gpu
+
 namespace cotan::backend {
 
 struct Options {
-  std::string backend = "cpu";  ///< The name of a row in the table of backends.
+  std::string backend = "cpu";  ///< The name of a row in the table of backends, perhaps with a device: "cuda:1".
   int threads = 0;              ///< 0: COTAN_NUM_THREADS, else OMP_NUM_THREADS, else the CPU affinity.
   std::string cpu = {};         ///< A level from "x86-64" to "x86-64-v4"; "x86-64-v3" is AVX2. Empty: the host.
   bool use_cache = true;
-  bool fast = false;     ///< Whether cells with an envelope are admitted.
-  bool use_blas = true;  ///< Whether products are offered to BLAS, if it is admitted.
+  bool fast = false;       ///< Whether cells with an envelope are admitted.
+  bool use_blas = true;    ///< Whether products are offered to BLAS, if it is admitted.
+  bool tf32 = false;       ///< Whether, under Fast, a GPU may round the factors of an f32 product to TF32.
+  bool fuse_loops = true;  ///< Whether a GPU may run a whole loop in one launch.
   /// For each output, the input whose memory it is given, or -1. It may be empty.
   std::vector<int> donors = {};
   /// For each output, strides that reach no element twice, and are its donor's if it has one. Empty: all row-major.
   std::vector<Strides> output_strides = {};
+
+  std::string_view backend_name() const { return std::string_view(backend).substr(0, backend.find(':')); }
 };
 
-enum class Stage : std::uint8_t { plan, loops, llvm, assembly };
+enum class Stage : std::uint8_t { plan, loops, llvm, assembly, source };
 
 constexpr std::size_t kWorkspaceAlignment = 64;
 
@@ -41,6 +50,11 @@ class Compiled {
   virtual void run(void* const* buffers) const = 0;
   /// The same in the caller's workspace, which has `arena_bytes` and is aligned to kWorkspaceAlignment.
   virtual void run_in(std::byte* workspace, void* const* buffers) const = 0;
+  /// Null unless it runs on a GPU.
+  virtual std::shared_ptr<gpu::Device> device() const { return nullptr; }
+  /// For a program that has a device: `run_in`, on inputs and outputs that may be there already. `workspace` may be
+  /// null.
+  virtual void run_on_device(std::span<const Tensor> arrays, std::byte* workspace) const;
   /// Throws Error if this backend has no such stage.
   virtual std::string show(Stage stage) const = 0;
   /// Bytes of workspace that one call needs.

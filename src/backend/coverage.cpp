@@ -2,6 +2,7 @@
 
 #include "backend/blas/cblas.h"
 #include "backend/cpu/cpu.h"
+#include "backend/gpu/gpu.h"
 #include "backend/interpreter.h"
 #include "base/check.h"
 #include "base/lists.h"
@@ -29,6 +30,7 @@ constexpr Coverage kComplete = {{
 }};
 
 constexpr Coverage kProducts = {{{kNone, kNone, kNone, kNear, kNear, kNear}}};
+constexpr Coverage kDeviceProducts = {{{kNone, kNear, kNear, kNear, kNear, kNear}}};
 
 /// Another runtime orders its sums, fuses its products and computes its functions as it likes.
 constexpr Coverage kTranslated = [] {
@@ -37,6 +39,35 @@ constexpr Coverage kTranslated = [] {
   return coverage;
 }();
 
+/// `coverage` on a device that flushes subnormals or divides roughly in f32, and so in the half and complex types.
+constexpr Coverage with_inexact_singles(Coverage coverage) {
+  for (auto& row : coverage) {
+    for (std::size_t p = 0; p < row.size(); ++p) {
+      if (kPrecisions[p] != "integer" && kPrecisions[p] != "f64") row[p] = std::min(row[p], kNear);
+    }
+  }
+  return coverage;
+}
+
+constexpr Coverage without_f64(Coverage coverage) {
+  for (auto& row : coverage) row[std::ranges::find(kPrecisions, "f64") - kPrecisions.begin()] = kNone;
+  return coverage;
+}
+
+std::shared_ptr<const Compiled> compile_for_gpu(const ir::Graph& graph, std::span<const Strides> strides,
+                                                const Options& options) {
+  return gpu::compile(graph, strides, device_of(options), options);
+}
+
+/// The name of the device that the options choose for the backend `runtime`.
+std::string device_name(std::string_view runtime, const Options& options) {
+  return std::string(runtime) + options.backend.substr(options.backend_name().size());
+}
+
+void probe_gpu(const Options& options) { gpu::find_device(options.backend); }
+void probe_cublas(const Options& options) { gpu::find_device(device_name("cuda", options))->require_blas(); }
+void probe_hipblas(const Options& options) { gpu::find_device(device_name("hip", options))->require_blas(); }
+
 std::shared_ptr<const Compiled> compile_for_cpu(const ir::Graph& graph, std::span<const Strides> strides,
                                                 const Options& options) {
   return cpu::compile(graph, strides, cpu::find_machine(options), options);
@@ -44,13 +75,16 @@ std::shared_ptr<const Compiled> compile_for_cpu(const ir::Graph& graph, std::spa
 
 constexpr std::array kBackends = {
     Backend{"interpreter", "reference", kComplete, compile_for_interpreter},
-    Backend{"cpu", "compiled", kComplete, compile_for_cpu, [] { cpu::find_machine({.threads = 1}); }},
-    Backend{"blas", "offered", kProducts, compile_for_cpu, [] { blas::installed_cblas(); }},
+    Backend{"cpu", "compiled", kComplete, compile_for_cpu, [](const Options&) { cpu::find_machine({.threads = 1}); }},
+    Backend{"blas", "offered", kProducts, compile_for_cpu, [](const Options&) { blas::installed_cblas(); }, "cpu"},
     Backend{"stablehlo", "translated", kTranslated},
-    Backend{"opencl", "compiled"},
-    Backend{"cuda", "compiled"},
-    Backend{"hip", "compiled"},
-    Backend{"metal", "compiled"},
+    Backend{"opencl", "compiled", kComplete, compile_for_gpu, probe_gpu},
+    Backend{"cuda", "compiled", kComplete, compile_for_gpu, probe_gpu},
+    Backend{"cublas", "offered", kDeviceProducts, compile_for_gpu, probe_cublas, "cuda"},
+    Backend{"hip", "compiled", kComplete, compile_for_gpu, probe_gpu},
+    Backend{"hipblas", "offered", kDeviceProducts, compile_for_gpu, probe_hipblas, "hip"},
+    // Apple's GPUs may flush subnormals.
+    Backend{"metal", "compiled", without_f64(with_inexact_singles(kComplete)), compile_for_gpu, probe_gpu},
 };
 
 void require_served(const Backend& backend, const ir::Graph& graph, bool fast) {
@@ -77,8 +111,14 @@ const Backend& find_runnable(std::string_view name, std::span<const Backend> tab
   std::ranges::sort(runnable);
   const std::string others = listed(runnable, ", ", std::identity());
   if (backend == table.end()) fail("there is no backend \"{}\"; the backends are {}", name, others);
-  if (backend->is_built()) fail("the {} backend is text for another runtime; export the program to it instead", name);
-  fail("the {} backend is not built; the backends are {}", name, others);
+  fail("the {} backend is text for another runtime; export the program to it instead", name);
+}
+
+void require_ready(const Backend& backend, const Options& options) try {
+  if (!backend.has_device() && options.backend != backend.name) fail("it has no devices to choose among");
+  if (backend.probe != nullptr) backend.probe(options);
+} catch (const Error& error) {
+  fail("the {} backend cannot run here: {}", options.backend, error.what());
 }
 
 }  // namespace
@@ -99,11 +139,21 @@ std::string_view precision_of(DType dtype) {
   return is_complex(dtype) ? "complex" : "integer";
 }
 
+bool Backend::has_device() const { return compile == compile_for_gpu; }
+
 std::string Backend::status() const try {
-  if (probe != nullptr) probe();
-  return is_built() ? "ready" : "not built";
+  if (probe != nullptr) probe({.backend = std::string(name)});
+  return "ready";
 } catch (const Error& error) {
   return error.what();
+}
+
+Backend Backend::on(const gpu::Device& device) const {
+  const gpu::Description& description = device.description();
+  Backend row = *this;
+  if (!description.has_f64) row.coverage = without_f64(row.coverage);
+  if (!description.keeps_subnormals || !description.rounds_division) row.coverage = with_inexact_singles(row.coverage);
+  return row;
 }
 
 Fidelity Backend::cell(std::string_view formula, std::string_view precision) const {
@@ -117,22 +167,25 @@ bool Backend::has_admitted_cell(bool fast) const {
 
 std::span<const Backend> backends() { return kBackends; }
 
+std::shared_ptr<gpu::Device> device_of(const Options& options) {
+  const Backend& backend = find_runnable(options.backend_name(), kBackends);
+  if (!backend.has_device()) return nullptr;
+  require_ready(backend, options);
+  return gpu::find_device(device_name(backend.host.empty() ? backend.name : backend.host, options));
+}
+
 const Backend& route(const ir::Graph& graph, const Options& options, std::span<const Backend> table) {
-  const Backend& backend = find_runnable(options.backend, table);
-  if (backend.kind != "offered") {
-    require_served(backend, graph, options.fast);
-    return backend;
-  }
-  if (!backend.has_admitted_cell(options.fast)) {
+  const Backend& backend = find_runnable(options.backend_name(), table);
+  if (backend.kind == "offered" && !backend.has_admitted_cell(options.fast)) {
     fail(
         "the {} backend sums in its own order, so it cannot give the interpreter's bits, which Exact numerics "
         "promise; choose Fast numerics",
         backend.name);
   }
-  if (const std::string status = backend.status(); status != "ready") {
-    fail("the {} backend cannot run here: {}", backend.name, status);
-  }
-  require_served(find_runnable("cpu", table), graph, options.fast);
+  // The cpu backend looks for its machine as it compiles.
+  if (options.backend != "cpu") require_ready(backend, options);
+  const Backend& server = backend.host.empty() ? backend : find_runnable(backend.host, table);
+  require_served(backend.has_device() ? server.on(*device_of(options)) : server, graph, options.fast);
   return backend;
 }
 

@@ -28,23 +28,32 @@ std::string_view precision_of(DType dtype);
 
 struct Backend {
   std::string_view name;
-  /// "reference"; "compiled"; "offered", which takes some products and leaves the rest to the cpu backend; or
+  /// "reference"; "compiled"; "offered", which takes some products and leaves the rest to its host; or
   /// "translated", which is text for another runtime.
   std::string_view kind;
   /// The best that it can do. A bit-identical cell may take a quicker path, within the envelope, under Fast.
   Coverage coverage{};
   std::shared_ptr<const Compiled> (*compile)(const ir::Graph&, std::span<const Strides>, const Options&) = nullptr;
   /// Throws Error if something that it needs is missing here. Null if it needs nothing.
-  void (*probe)() = nullptr;
+  void (*probe)(const Options&) = nullptr;
+  /// For an offered backend, the one that runs whatever it leaves.
+  std::string_view host = {};
 
-  bool is_built() const { return compile != nullptr || kind == "translated"; }
-  /// "ready", "not built", or why it cannot run here.
+  /// Whether it is a GPU's, or offered by one.
+  bool has_device() const;
+  /// "ready", or why it cannot run here.
   std::string status() const;
+  /// The row, less what its device cannot do.
+  Backend on(const gpu::Device& device) const;
   Fidelity cell(std::string_view formula, std::string_view precision) const;
   bool has_admitted_cell(bool fast) const;
 };
 
 std::span<const Backend> backends();
+
+/// The device of the backend that the options name, or null if it runs on the host. Throws Error, saying why, if the
+/// backend is unknown or cannot run here.
+std::shared_ptr<gpu::Device> device_of(const Options& options);
 
 /// The backend that the options name. Throws Error, saying why, unless it can run the graph under their numerics.
 const Backend& route(const ir::Graph& graph, const Options& options, std::span<const Backend> table = backends());

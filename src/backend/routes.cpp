@@ -27,7 +27,7 @@ void count_ops(const ir::Graph& graph, Counts& counts) {
 
 std::vector<Route> routes_of(const ir::Graph& graph, const Options& options, const Compiled& compiled) {
   const plan::Plan* const plan = compiled.plan();
-  const std::string own(plan != nullptr ? "cpu" : options.backend);
+  const std::string own(plan != nullptr ? plan->server : options.backend);
   const auto fidelity_of = [&](std::string_view precision) {
     return options.fast && plan != nullptr && precision != "integer" ? Fidelity::envelope : Fidelity::bit_identical;
   };

@@ -4,6 +4,7 @@
 
 #include "backend/coverage.h"
 #include "backend/cpu/cpu.h"
+#include "backend/gpu/gpu.h"
 #include "base/check.h"
 #include "plan/report.h"
 
@@ -28,16 +29,21 @@ void insert_clocks(plan::Plan& plan, std::vector<Clock::time_point>& ticks) {
 
 }  // namespace
 
+std::vector<KernelTime> untimed_kernels(const plan::Plan& plan) {
+  return mapped(plan::report_kernels(plan), [](const plan::KernelReport& report) {
+    return KernelTime{report.summary, report.bytes_read + report.bytes_written};
+  });
+}
+
 std::vector<KernelTime> time_kernels(const ir::Graph& graph, std::span<const Tensor> inputs, int runs,
                                      const Options& options) {
   if (route(graph, options).kind == "reference") {
     fail("the {} backend has no kernels to time; use the cpu backend", options.backend);
   }
+  if (const auto device = device_of(options)) return gpu::time_kernels(graph, inputs, runs, device, options);
   const cpu::Machine machine = cpu::find_machine(options);
   plan::Plan plan = cpu::make_plan(graph, mapped(inputs, [](const Tensor& x) { return x.strides; }), machine, options);
-  std::vector<KernelTime> times = mapped(plan::report_kernels(plan), [](const plan::KernelReport& report) {
-    return KernelTime{report.summary, report.bytes_read + report.bytes_written};
-  });
+  std::vector<KernelTime> times = untimed_kernels(plan);
   std::vector<Clock::time_point> ticks;
   insert_clocks(plan, ticks);
   const std::shared_ptr<const Compiled> compiled = cpu::compile(std::move(plan), machine);

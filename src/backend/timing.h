@@ -12,6 +12,9 @@ struct KernelTime {
   double seconds = 0;
 };
 
+/// The kernels of the plan, with no seconds yet.
+std::vector<KernelTime> untimed_kernels(const plan::Plan& plan);
+
 /// For each kernel of the graph's plan, the mean over `runs` calls that follow one to warm up.
 std::vector<KernelTime> time_kernels(const ir::Graph& graph, std::span<const Tensor> inputs, int runs,
                                      const Options& options);

@@ -1,8 +1,10 @@
 #include "contract/in_place.h"
 
+#include "array/compile_options.h"
 #include "array/overlap.h"
 #include "array/program_data.h"
 #include "array/tracing.h"
+#include "backend/coverage.h"
 #include "base/complex.h"
 #include "base/lists.h"
 #include "contract/code_cache.h"
@@ -60,7 +62,7 @@ std::vector<int> separate(Arrays& inputs, const Array& destination, std::pmr::me
   int kept = 0;
   int own = -1;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const Tensor& x = tensor_of(inputs[i]);
+    const Tensor& x = layout_of(inputs[i]);
     if (spans_meet(written, data_of(inputs[i]))) {
       if (is_same_view(x, written.tensor)) {
         if (own >= 0) {
@@ -69,7 +71,7 @@ std::vector<int> separate(Arrays& inputs, const Array& destination, std::pmr::me
         }
         own = kept;
       } else if (overlap_between(written, data_of(inputs[i])) != Overlap::none) {
-        inputs[i] = copied(x, memory);
+        inputs[i] = copied(tensor_of(inputs[i]), memory);
       }
     }
     std::swap(inputs[kept], inputs[i]);
@@ -93,10 +95,11 @@ void encode_layout(const Array& x, std::string& signature) {
 
 void encode_options(const CompileOptions& options, std::string& signature) {
   // Bound by position, so that an option cannot be added and forgotten here.
-  const auto& [backend, threads, cpu, numerics, use_cache, use_blas] = options;
+  const auto& [backend, threads, cpu, numerics, use_cache, use_blas, allow_tf32, fuse_loops] = options;
   for (const std::string* name : {&backend, &cpu}) signature.append(name->c_str(), name->size() + 1);
   encode(threads, signature);
-  signature += {static_cast<char>(numerics), static_cast<char>(use_cache), static_cast<char>(use_blas)};
+  signature += {static_cast<char>(numerics), static_cast<char>(use_cache), static_cast<char>(use_blas),
+                static_cast<char>(allow_tf32), static_cast<char>(fuse_loops)};
 }
 
 }  // namespace
@@ -111,19 +114,22 @@ std::string new_identity(char kind) {
 void assign(const Array& destination, const Formula& formula, std::string identity, Arrays inputs,
             const InPlaceOptions& options) {
   require_destination(destination);
-  const std::vector<int> positions = separate(inputs, destination, options.workspace);
+  // The host cannot copy into a workspace that is a GPU's.
+  const bool is_on_host =
+      options.workspace == nullptr || !located([&] { return backend::device_of(backend_options(options.compile)); });
+  const std::vector<int> positions = separate(inputs, destination, is_on_host ? options.workspace : nullptr);
 
   std::string signature = std::move(identity);
   encode_options(options.compile, signature);
   encode_layout(destination, signature);
   for (const int position : positions) {
     encode(position, signature);
-    encode(is_same_view(tensor_of(inputs[position]), tensor_of(destination)), signature);
+    encode(is_same_view(layout_of(inputs[position]), layout_of(destination)), signature);
     encode_layout(inputs[position], signature);
   }
   std::optional<Executable> executable = cache().find(signature);
   if (!executable) {
-    require_distinct_elements(tensor_of(destination));
+    require_distinct_elements(layout_of(destination));
     const auto function = [&](const Arrays& arrays) { return Arrays{formula(picked(arrays, positions))}; };
     // No lock is held meanwhile. Threads that race here each compile, and the first is kept.
     executable = compile(ProgramData::for_run(Program(function, inputs), inputs, {&destination, 1}), options.compile);

@@ -51,6 +51,7 @@ bool could_be_register(Expr load) {
 Exprs roots_of(const Step& step) {
   Exprs roots = step.places;
   if (step.condition) roots.push_back(step.condition);
+  if (step.first) roots.push_back(step.first);
   for (const Store& store : step.stores) roots.insert(roots.end(), {store.target, store.value});
   return roots;
 }

@@ -32,6 +32,11 @@ enum class Action : std::uint8_t {
   repeat,  ///< Runs `body` while `condition` holds.
   branch,  ///< Runs `body` if `condition` holds, and otherwise `last`.
   call,    ///< Calls `host_call` with the addresses of `places`.
+  // The rest are for a GPU.
+  launch,    ///< Runs `body` in every `thread` of every block `variable`. Either is the constant 0 if there is one.
+  barrier,   ///< Waits for the whole block, whose stores are then seen by all of it.
+  shuffle,   ///< Stores the u32 values that the thread `stride` later in the wave has.
+  multiply,  ///< A wave adds the product of the words `places`, read as `factors`, to the four targets of `stores`.
 };
 
 struct Step {
@@ -46,6 +51,14 @@ struct Step {
   Block body;
   Block last;
   int64_t host_call = 0;
+
+  // The rest are for a GPU.
+  std::size_t fetched = 0;  ///< How many places, from the first, a call wants copied to the host.
+  Expr thread;
+  Expr first;  ///< Where a loop starts, if not at 0.
+  int64_t stride = 1;
+  bool unrolls = false;
+  DType factors = f32;
 
   int64_t iterations() const { return extent_of(variable) + (last.empty() ? 0 : 1); }
 };

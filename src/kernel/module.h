@@ -19,7 +19,7 @@ enum class Storage : std::uint8_t {
   constant,
   temporary,  ///< Not yet placed; it becomes one of the three below, unless nothing uses it.
   registers,
-  scratch,  ///< Private to a thread.
+  scratch,  ///< Private to a thread of a CPU, or a block of a GPU.
   arena,
 };
 

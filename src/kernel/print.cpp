@@ -16,6 +16,14 @@ constexpr int kMaxPrintedDepth = 4;
 std::string heading(const Step& step, const ExprPrinter& printer) {
   if (step.action == Action::repeat) return "while " + printer(step.condition);
   if (step.action == Action::branch) return "if " + printer(step.condition);
+  if (step.action == Action::launch) {
+    return fmt::format("launch blocks {} < {}, threads {} < {}", ExprPrinter({})(step.variable),
+                       extent_of(step.variable), ExprPrinter({})(step.thread), extent_of(step.thread));
+  }
+  if (step.first && (step.stride > 1 || !is_constant(step.first))) {
+    return fmt::format("for i{} < {} from {} by {}", step.variable->value, extent_of(step.variable),
+                       printer(step.first), step.stride);
+  }
   return fmt::format("for i{} < {}{}", step.variable->value, extent_of(step.variable),
                      step.binding == Binding::threads ? " on threads" : "");
 }
@@ -26,6 +34,16 @@ void print(const Block& block, const std::string& indent, std::string& text) {
     text += printer.definitions(indent);
     if (step.action == Action::call) {
       text += fmt::format("{}call {}({})\n", indent, step.host_call, listed(step.places, ", ", std::cref(printer)));
+    } else if (step.action == Action::barrier) {
+      text += indent + "barrier\n";
+    } else if (step.action == Action::multiply) {
+      text += fmt::format("{}{} += {} product of {}\n", indent,
+                          listed(step.stores, ", ", [&](const Store& store) { return printer(store.target); }),
+                          cotan::name_of(step.factors), listed(step.places, ", ", std::cref(printer)));
+    } else if (step.action == Action::shuffle) {
+      for (const Store& store : step.stores)
+        text += fmt::format("{}{} = {} of {} threads on\n", indent, printer(store.target), printer(store.value),
+                            step.stride);
     } else if (step.action == Action::assign) {
       for (const Expr place : step.places) text += fmt::format("{}prefetch {}\n", indent, printer(place));
       for (const Store& store : step.stores) {

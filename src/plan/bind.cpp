@@ -94,19 +94,11 @@ Tree with_own_buffers(Module& module, const Unit& loop) {
   return body;
 }
 
-/// `e` with each load at the start of its buffer.
-Expr with_offsets(Module& module, Expr e) {
-  return Rewriter([&](Expr load) { return module.load(load->buffer(), {module.index(0)}); })(e);
-}
-
-/// Names a whole buffer. At a fixed index, a load of a constant would fold to its value.
-Expr anywhere_in(Module& module, Expr load) { return module.load(load->buffer(), {module.parameter(i64)}); }
-
 Block bind_arms(const Planner& planner, std::span<const Unit> arms, const Tiles& tiles) {
   Block taken = bind_tree(planner, arms[0].body, tiles);
   if (arms.size() == 1) return taken;
   return just({.action = Action::branch,
-               .condition = with_offsets(planner.module, arms[0].condition),
+               .condition = with_offsets(arms[0].condition),
                .body = std::move(taken),
                .last = bind_arms(planner, arms.subspan(1), tiles)});
 }
@@ -151,14 +143,12 @@ Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles, Scanning*
     case Role::statement: return bind_with_borders(planner, unit.statement, tiles, scan);
     case Role::repeat:
       return just({.action = Action::repeat,
-                   .condition = with_offsets(module, unit.condition),
+                   .condition = with_offsets(unit.condition),
                    .body = bind_tree(planner, unit.body, tiles)});
     case Role::branch: return bind_arms(planner, unit.body, tiles);
     case Role::call:
       if (!unit.host_call) return {};
-      return just({.action = Action::call,
-                   .places = mapped(unit.operands, [&](Expr load) { return anywhere_in(module, load); }),
-                   .host_call = *unit.host_call});
+      return just({.action = Action::call, .places = mapped(unit.operands, anywhere_in), .host_call = *unit.host_call});
     case Role::scan: return bind_scan(planner, unit, std::move(tiles));
     default:
       return for_tiles(module, extent_of(unit.axis), unit.tile, unit.binding, [&](Expr start, int64_t length) {

@@ -86,7 +86,7 @@ bool can_stream(const Planner& planner, const Nest& nest) {
 }  // namespace
 
 double map_cost(const Target& target, const Nest& nest) {
-  auto points = static_cast<double>(element_count(extents_of(nest.all_axes())));
+  auto points = static_cast<double>(point_count(nest.all_axes()));
   const auto body = static_cast<double>(cost_of(nest.operands()).total() + std::ssize(nest.writes));
   if (!nest.lanes) return points * body;
 

@@ -57,7 +57,7 @@ class Blocker {
         target_(planner.target),
         nest_(nest),
         rows_(row_axes(nest)),
-        reuse_(element_count(extents_of(rows_))),
+        reuse_(point_count(rows_)),
         bytes_(size_of(nest.writes[0].target->dtype)) {
     b_.factors = {nest.writes[0].value, nest.writes[0].factor};
     b_.column = nest.lanes ? nest.lanes : planner.module.variable(1);
@@ -358,12 +358,11 @@ Blocking block_contraction(const Planner& planner, const Nest& nest) { return Bl
 
 double contraction_cost(const Target& target, const Nest& nest) {
   if (!nest.lanes) return 0;  // There is no kept axis, and so nothing to choose from.
-  const int64_t reuse = element_count(extents_of(row_axes(nest)));
+  const int64_t reuse = point_count(row_axes(nest));
   const int64_t width = nest.vector_lanes(target);
   const int64_t columns = extent_of(nest.lanes);
   const auto depth = static_cast<double>(extent_of(nest.summed));
-  const auto vectors =
-      static_cast<double>(element_count(extents_of(without(nest.axes, {nest.lanes}))) * ceil_divide(columns, width));
+  const auto vectors = static_cast<double>(point_count(without(nest.axes, {nest.lanes})) * ceil_divide(columns, width));
   const auto assembly = static_cast<double>(2 * std::min(width, columns));
   // Each multiply-add also pays for its share of the loads, which a thin tile spreads over little.
   double each = 1 + 0.5 / static_cast<double>(std::min<int64_t>(reuse, 4)) + (columns <= width ? 0.5 : 0);

@@ -50,7 +50,8 @@ void sweep(Tree& tree, const std::vector<bool>& live) {
     }
   }
   std::erase_if(tree, [](const Unit& unit) {
-    return unit.role == Role::statement ? unit.statement.writes.empty() : unit.role == Role::scan && unit.body.empty();
+    return unit.role == Role::statement ? unit.statement.writes.empty()
+                                        : (unit.role == Role::scan || unit.role == Role::launch) && unit.body.empty();
   });
 }
 

@@ -54,7 +54,8 @@ class Fuser {
   void fuse(Tree& tree) {
     std::vector<Footprint> footprints = mapped(tree, [](const Unit& unit) { return footprint_of(unit); });
     for (std::size_t i = 0; i < tree.size(); ++i) {
-      fuse(tree[i].body);
+      // Inside a launch the sums are near already, and each may have a thread of its own.
+      if (tree[i].role != Role::launch) fuse(tree[i].body);
       if (tree[i].role != Role::statement || !can_take_epilogue(tree[i].statement, footprints[i])) continue;
       // The product moves down to its reader.
       const BufferId sums = tree[i].statement.writes[0].target->buffer();

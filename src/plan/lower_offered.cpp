@@ -63,9 +63,8 @@ std::optional<Location> locate(const Side& side) {
     for (std::size_t d = 0; d < axes.size(); ++d) found.start = found.start - axes[d] * (steps[d] * stride * parts);
     return stride;
   };
-  found.matrices = {mapped(side.batch, [&](Expr axis) { return stride_of({axis}); }),
-                    element_count(extents_of(side.rows)), element_count(extents_of(side.columns)), stride_of(side.rows),
-                    stride_of(side.columns)};
+  found.matrices = {mapped(side.batch, [&](Expr axis) { return stride_of({axis}); }), point_count(side.rows),
+                    point_count(side.columns), stride_of(side.rows), stride_of(side.columns)};
   const bool is_regular = std::ranges::none_of(side.axes(), [&](Expr axis) { return depends_on(found.start, axis); });
   return is_regular ? std::optional(found) : std::nullopt;
 }
@@ -148,7 +147,8 @@ void Lowering::lower_offered(const Node& node, const OfferedProduct& op) {
     if (!offers.library.is_forced()) {
       offers.decline(op, &side == &sides[2] ? "its result would need a copy" : "an operand would need a copy");
     }
-    const Exprs elements = std::exchange(side.parts, new_matrices(module_, side, op.axes.result));
+    const DType dtype = &side == &sides[2] ? op.axes.result : side.parts[0]->dtype;
+    const Exprs elements = std::exchange(side.parts, new_matrices(module_, side, dtype));
     if (&side == &sides[2]) continue;
     const Shape extents = extents_of(side.axes());
     Rewriter own(side.axes(), indices_.of(extents));

@@ -71,6 +71,21 @@ bool has_short_far_rows(const Planner& planner, Expr factor, Expr summed) {
   return row > kUnrolledElements && row * size_of(factor->dtype) <= longest;
 }
 
+/// Whether the chunks of a contraction's sum are better off as an axis. `matrix` is null unless it multiplies a vector.
+bool goes_by_chunks(const Planner& planner, int64_t results, Expr summed, Expr matrix) {
+  constexpr int64_t kFewResults = 4;
+  constexpr int64_t kManyChunks = 4;
+  const int64_t chunks = extent_of(summed) / ir::kSumBlock;
+  if (planner.target.gpu) {
+    const bool leaves_blocks_idle = results <= 16 * planner.target.width();
+    return planner.choose(Choice::split_sum_between_blocks, leaves_blocks_idle && chunks >= kManyChunks &&
+                                                                results * chunks <= planner.target.streaming_bytes);
+  }
+  return planner.choose(Choice::chunks_side_by_side, results <= kFewResults && chunks >= kManyChunks) ||
+         planner.choose(Choice::chunks_as_streams,
+                        matrix && chunks >= 2 && has_short_far_rows(planner, matrix, summed));
+}
+
 bool is_widened_bf16(Expr e) {
   return e->dtype == f32 && e->kind == Kind::apply && e->opcode == Opcode::convert && e->operands[0]->dtype == bf16;
 }
@@ -169,15 +184,11 @@ Expr Lowering::lower_contract(const Node& node, const ir::Contract& op) {
     return convert(total, op.result);
   }
   const Expr place = op.result == op.accumulator ? place_for(result) : new_place({op.accumulator, shape(result)});
-  constexpr int64_t kFewResults = 4;
-  constexpr int64_t kManyChunks = 4;
-  if (planner_.choose(Choice::chunks_side_by_side,
-                      graph_.types[result].size() <= kFewResults && depth >= kManyChunks * ir::kSumBlock) ||
-      planner_.choose(
-          Choice::chunks_as_streams,
-          op.lhs_batch.empty() && depth >= 2 * ir::kSumBlock &&
-              (lhs.free_elements == 1 ? has_short_far_rows(planner_, b, summed)
-                                      : rhs.free_elements == 1 && has_short_far_rows(planner_, a, summed)))) {
+  const Expr vector_partner = !op.lhs_batch.empty()    ? Expr()
+                              : lhs.free_elements == 1 ? b
+                              : rhs.free_elements == 1 ? a
+                                                       : Expr();
+  if (goes_by_chunks(planner_, graph_.types[result].size(), summed, vector_partner)) {
     contract_by_chunks(shape(result), summed, {place, a, b});
   } else if (planner_.may_reorder_sums && planner_.target.bf16_dot && is_widened_bf16(a) && is_widened_bf16(b) &&
              std::min(lhs.free_elements, rhs.free_elements) > 1) {
@@ -189,8 +200,8 @@ Expr Lowering::lower_contract(const Node& node, const ir::Contract& op) {
   return convert(place, op.result);
 }
 
-/// The chunks of the sum become an axis, and are added up in order afterwards. They can then take the lanes, if there
-/// are too few results to fill them, or be read as separate streams.
+/// The chunks of the sum become an axis, and are added up in order afterwards. They can then take the lanes, or a
+/// GPU's blocks, if there are too few results to fill them, or be read as separate streams.
 void Lowering::contract_by_chunks(const Shape& result, Expr summed, const Write& write) {
   const int64_t whole = extent_of(summed) / ir::kSumBlock;
   const int64_t rest = extent_of(summed) % ir::kSumBlock;

@@ -30,22 +30,27 @@ class UseFinder {
  public:
   std::vector<Scope> scopes;
   std::map<BufferId, Uses> uses;
+  bool is_gpu_host = false;  ///< It then has no registers that a kernel could reach.
 
   /// Visits the steps of a scope: a kernel's, or a loop's.
   void visit(const Step& step) {
     const auto id = static_cast<int>(scopes.size());
     scopes.push_back({id, id, step.binding == Binding::threads});
     open_.push_back(id);
-    for (const Expr load : loads_of(roots_of(step))) note(load, step.action == Action::call);
+    for (const Expr load : loads_of(roots_of(step))) note(load, step.action == Action::call || is_gpu_host);
     for (const Store& store : step.stores) {
       if (!shared_ || depends_on(store.target, shared_)) continue;
       ensure(store.target->module->buffer_of(store.target).is_temporary(),
              "threads write different parts of an output");
       uses[store.target->buffer()].is_contended = true;
     }
+    // The blocks of a launch keep no common time, so whatever it uses lives throughout it.
+    if (step.action == Action::launch) note_launched(step);
     const bool splits = step.binding == Binding::threads && extent_of(step.variable) > 1;
     if (splits) shared_ = step.variable;
-    for (const Step& inner : step.body) visit(inner);
+    for (const Step& inner : step.body) {
+      if (step.action != Action::launch) visit(inner);
+    }
     if (splits) shared_ = {};
     for (const Step& inner : step.last) visit(inner);
     scopes[id].end = static_cast<int>(scopes.size());
@@ -53,9 +58,15 @@ class UseFinder {
   }
 
  private:
+  void note_launched(const Step& step) {
+    for (const Expr load : loads_of(roots_of(step))) note(load, true);
+    for (const Block* inner : {&step.body, &step.last}) {
+      for (const Step& next : *inner) note_launched(next);
+    }
+  }
+
   void note(Expr load, bool is_passed) {
-    const Buffer& buffer = load->module->buffer_of(load);
-    if (!buffer.is_temporary()) return;
+    if (load->module->buffer_of(load).storage != Storage::temporary) return;
     Uses& found = uses[load->buffer()];
     if (found.first.empty()) found.first = open_;
     found.last = open_;
@@ -109,6 +120,7 @@ int64_t lay_out(std::vector<Lifetime> lifetimes) {
 
 Workspace assign_memory(const Planner& planner, const std::vector<Kernel>& kernels) {
   UseFinder finder;
+  finder.is_gpu_host = planner.target.gpu.has_value();
   for (const Kernel& kernel : kernels) finder.visit({.body = kernel.steps});
   std::vector<Lifetime> shared;
   std::vector<Lifetime> scratch;

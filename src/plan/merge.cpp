@@ -12,7 +12,7 @@ namespace {
 constexpr int64_t kLargestKernel = 4000;
 /// Beyond this, unrolling is avoided where that costs only a trip through the first-level cache.
 constexpr int64_t kLargeKernel = 1000;
-/// With no long axis at all, one of this extent is still better in vector lanes than unrolled.
+/// Where the long axes leave lanes idle, one of this extent is still better in vector lanes than unrolled.
 constexpr int64_t kWorthLanes = 8;
 
 bool is_map(const Unit& unit) { return unit.role == Role::statement && unit.statement.form == Form::map; }
@@ -44,7 +44,7 @@ Exprs short_ones(Exprs axes) {
 
 /// As a quantum state has. They collapse into long ones, unless a stray few of them are unrolled.
 bool has_many_short_axes(const Statement& statement) {
-  return element_count(extents_of(short_ones(statement.axes))) > kUnrolledElements * kUnrolledElements;
+  return point_count(short_ones(statement.axes)) > kUnrolledElements * kUnrolledElements;
 }
 
 /// The axes that stay loops whatever the statement is merged with, by id.
@@ -54,8 +54,9 @@ Exprs long_axes_of(const Planner& planner, const Statement& statement, const Exp
   std::ranges::stable_sort(unrolled, {}, extent_of);
   const auto keeps_longest = [&] {
     const bool needs_lanes =
-        unrolled.size() == without(statement.all_axes(), looped).size() && extent_of(unrolled.back()) >= kWorthLanes;
-    return needs_lanes || element_count(extents_of(unrolled)) > kUnrolledElements ||
+        point_count(without(statement.all_axes(), joined(looped, unrolled))) < planner.target.width() &&
+        extent_of(unrolled.back()) >= kWorthLanes;
+    return needs_lanes || point_count(unrolled) > kUnrolledElements ||
            unrolled_size(statement, unrolled) > kLargestKernel / 3;
   };
   while (!unrolled.empty() && planner.choose(Choice::keep_short_axis_rolled, keeps_longest())) unrolled.pop_back();
@@ -169,7 +170,7 @@ class Merger {
       const Statement& statement = merged.emplace_back(item_of(join(run, {}, false))).unit.statement;
       const int64_t size = cost_of(statement.operands()).total();
       if (size > kLargestKernel) return {};
-      unrolled += size * element_count(extents_of(short_axes_of(statement)));
+      unrolled += size * point_count(short_axes_of(statement));
     }
     return unrolled > kLargeKernel ? merged : Items();
   }
@@ -248,7 +249,7 @@ void merge_in(const Planner& planner, Tree& tree, const Exprs& steps) {
   for (Unit& unit : tree) {
     Footprint footprint = footprint_of(unit);
     Item& item = items.emplace_back(Item{std::move(unit), std::move(footprint)});
-    merge_in(planner, item.unit.body, item.unit.axis ? joined(steps, Exprs{item.unit.axis}) : steps);
+    merge_in(planner, item.unit.body, joined(steps, item.unit.axis ? Exprs{item.unit.axis} : item.unit.launch.axes));
     if (!is_map(item.unit)) continue;
     const Exprs axes = long_axes_of(planner, item.unit.statement, steps, guarded);
     std::vector<int> ids;
@@ -260,8 +261,7 @@ void merge_in(const Planner& planner, Tree& tree, const Exprs& steps) {
   // Merging one set of axes can stand in the way of another, so the largest go first.
   std::vector<int> order;
   for (const auto& [ids, key] : keys) order.push_back(key);
-  std::ranges::stable_sort(order, std::ranges::greater(),
-                           [&](int key) { return element_count(extents_of(axes_by_key[key])); });
+  std::ranges::stable_sort(order, std::ranges::greater(), [&](int key) { return point_count(axes_by_key[key]); });
   for (const int key : order) {
     const Merger merger(planner, axes_by_key[key], steps);
     const auto groups =

@@ -160,6 +160,13 @@ Nest with_best_lanes(const Planner& planner, const Statement& map) {
   return best;
 }
 
+Nest plain_nest(const Planner& planner, const Statement& statement, const Tiles& tiles) {
+  Nest nest = restrict_to_tile(planner.module, statement, tiles);
+  flatten(planner.module, nest, {});
+  collapse_axes(planner, nest);
+  return nest;
+}
+
 Nest make_nest(const Planner& planner, const Statement& statement, const Tiles& tiles, Scanning* scan) {
   Module& module = planner.module;
   const Nest local = restrict_to_tile(module, statement, tiles);

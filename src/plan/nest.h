@@ -47,6 +47,9 @@ bool is_strided(Expr access, Expr axis);
 /// Picks the cheapest lanes, and lays out each temporary that has no layout yet to suit them.
 Nest make_nest(const Planner& planner, const Statement& statement, const Tiles& tiles, Scanning* scan);
 
+/// The same with no lanes, and every open layout row-major.
+Nest plain_nest(const Planner& planner, const Statement& statement, const Tiles& tiles);
+
 /// A map whose indices are offsets already, with the cheapest lanes.
 Nest with_best_lanes(const Planner& planner, const Statement& map);
 /// `axes` from the furthest in memory to the nearest, by the nest's largest buffers.

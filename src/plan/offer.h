@@ -16,6 +16,7 @@ struct Product {
   int64_t rows = 1;
   int64_t columns = 1;
   int64_t depth = 1;
+  DType result = f32;  ///< The factors' type, or f32 for half types, which are summed in that.
 };
 
 /// Where a batch of matrices lies, in elements. A stride that is never stepped is 0.

@@ -1,5 +1,6 @@
 #include "plan/offered_product.h"
 
+#include "base/half.h"
 #include "graph/walk.h"
 #include "ops/complex.h"
 
@@ -15,8 +16,12 @@ Product product_of(const ir::Contract& op, Value a, Value b) {
     for (const int axis : joined(batch, summed)) extents[axis] = 1;
     return element_count(extents);
   };
-  return {a.dtype(), picked(a.shape(), op.lhs_batch), free_elements(a, op.lhs_batch, op.lhs_summed),
-          free_elements(b, op.rhs_batch, op.rhs_summed), element_count(picked(a.shape(), op.lhs_summed))};
+  return {a.dtype(),
+          picked(a.shape(), op.lhs_batch),
+          free_elements(a, op.lhs_batch, op.lhs_summed),
+          free_elements(b, op.rhs_batch, op.rhs_summed),
+          element_count(picked(a.shape(), op.lhs_summed)),
+          is_complex(a.dtype()) ? a.dtype() : op.result};
 }
 
 Values pieces_of(Value x) { return is_complex(x.dtype()) ? Values{ir::real_part(x), ir::imag_part(x)} : Values{x}; }
@@ -80,7 +85,8 @@ Values Offers::offer(const ir::OpPtr& op, const Values& operands) {
   if (number == offers_.size()) {
     Verdict verdict{std::string(library.name()), a.dtype(), to_string(a.type()) + " x " + to_string(b.type())};
     const DType part = part_type(a.dtype());
-    const bool is_mixed = a.dtype() != b.dtype() || axes.accumulator != part || axes.result != part;
+    const bool is_mixed = a.dtype() != b.dtype() || axes.accumulator != computed_type(part) ||
+                          (axes.result != part && axes.result != axes.accumulator);
     verdict.objection = is_mixed ? "it mixes types" : library.objection(product);
     offers_.push_back({std::move(verdict)});
   }

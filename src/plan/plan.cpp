@@ -52,6 +52,40 @@ Unit start_plan(Plan& plan, const ir::Graph& graph, std::span<const Strides> str
   }
 }
 
+/// Fusion in registers, then in the cache if there is one to fuse in, then the order and the buffers of what is left.
+void fuse(const Planner& planner, Tree& tree) {
+  merge_statements(planner, tree);
+  remove_dead_writes(planner, tree);
+  fuse_epilogues(planner, tree, planner.target.gpu.has_value());
+  if (!planner.target.gpu) {
+    fuse_tiles(planner, tree);
+    fuse_epilogues(planner, tree, true);
+  }
+  alternate_carries(planner, tree);
+  order_for_memory(planner, tree);
+  reuse_buffers(planner, tree);
+  remove_dead_writes(planner, tree);
+}
+
+void schedule_for_cpu(const Planner& planner, Plan& plan) {
+  fuse_batches(planner, plan.tree);
+  fuse(planner, plan.tree);
+  plan.kernels = bind_loops(planner, plan.tree);
+  join_small_kernels(planner, plan);
+  bind_threads(planner, plan.kernels);
+  promote_carries(planner, plan.kernels);
+}
+
+void schedule_for_gpu(const Planner& planner, Plan& plan) {
+  keep_loops_on_device(planner, plan.tree);
+  fuse(planner, plan.tree);
+  fuse_launches(planner, plan.tree);
+  stage_arguments(planner, plan.tree);
+  place_in_blocks(planner, plan.tree);
+  plan.kernels = bind_launches(planner, plan.tree, plan.kinds);
+  plan.units.assign(plan.kernels.size(), 1);
+}
+
 }  // namespace
 
 Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, const Target& target,
@@ -67,20 +101,7 @@ Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, c
   plan.tree = std::move(program.body);
   remove_dead_writes(planner, plan.tree);
   unify_axes(planner, plan.tree);
-  fuse_batches(planner, plan.tree);
-  merge_statements(planner, plan.tree);
-  remove_dead_writes(planner, plan.tree);
-  fuse_epilogues(planner, plan.tree, false);
-  fuse_tiles(planner, plan.tree);
-  fuse_epilogues(planner, plan.tree, true);
-  alternate_carries(planner, plan.tree);
-  order_for_memory(planner, plan.tree);
-  reuse_buffers(planner, plan.tree);
-  remove_dead_writes(planner, plan.tree);
-  plan.kernels = bind_loops(planner, plan.tree);
-  join_small_kernels(planner, plan);
-  bind_threads(planner, plan.kernels);
-  promote_carries(planner, plan.kernels);
+  (target.gpu ? schedule_for_gpu : schedule_for_cpu)(planner, plan);
   plan.workspace = assign_memory(planner, plan.kernels);
   return plan;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "plan/device/passes.h"
 #include "plan/offer.h"
 #include "plan/passes.h"
 
@@ -20,6 +21,8 @@ struct Plan {
   Workspace workspace;
   Choices choices{};
   std::vector<Verdict> verdicts;  ///< One for each product that was offered to a library.
+  KernelKinds kinds;              ///< Of a GPU's launches.
+  std::string server = "cpu";     ///< The backend that runs whatever no library took.
 };
 
 struct Options {

@@ -73,8 +73,28 @@ enum class Choice : std::uint8_t {
   promote_carry,
   keep_in_registers,
   keep_in_scratch,
+  // From here on they are a GPU's.
+  split_sum_between_blocks,
+  hold_weights,
+  hold_weights_in_registers,
+  keep_loop_on_device,
+  fuse_small_launches,
+  fuse_rows,
+  stage_arguments,
+  one_thread_for_each_point,
+  keep_in_block,
+  copy_carry_into_block,
+  transpose_through_shared,
+  several_points_for_each_thread,
+  share_rows_of_scatter,
+  lanes_in_threads,
+  fold_by_shuffles,
+  tile_product,
+  use_matrix_unit,
   count,
 };
+
+constexpr Choice kFirstGpuChoice = Choice::split_sum_between_blocks;
 
 /// For each choice, whether it was ever declined ([0]) and whether it was ever taken ([1]).
 using Choices = std::array<std::array<bool, 2>, static_cast<std::size_t>(Choice::count)>;

@@ -29,20 +29,20 @@ std::string summary_of(std::span<const Unit> units) {
   return text.empty() ? "nothing" : text;
 }
 
-std::string servers_of(std::span<const Unit> units) {
+std::string servers_of(const Plan& plan, std::span<const Unit> units) {
   std::string library;
   for (const Unit& unit : units) {
     for_units(unit, [&](const Unit& inner) { library = inner.library.empty() ? library : inner.library; });
   }
-  return library.empty() ? "cpu" : library + " and cpu";
+  return library.empty() ? plan.server : library + " and " + plan.server;
 }
 
 /// A line for each kind of product that a library declined.
 std::string fallbacks_of(const Plan& plan) {
   std::vector<std::string> lines;
   for (const Verdict& verdict : plan.verdicts) {
-    const std::string line =
-        fmt::format("fallback: cpu serves {}; {} declined: {}\n", verdict.product, verdict.library, verdict.objection);
+    const std::string line = fmt::format("fallback: {} serves {}; {} declined: {}\n", plan.server, verdict.product,
+                                         verdict.library, verdict.objection);
     if (!verdict.objection.empty() && !contains(lines, line)) lines.push_back(line);
   }
   return listed(lines, "", std::identity());
@@ -94,7 +94,7 @@ std::string to_string(const Plan& plan) {
   for (const KernelReport& report : report_kernels(plan)) {
     text += fmt::format("kernel {}: {}; reads {} bytes, writes {}\n", number++, report.summary, report.bytes_read,
                         report.bytes_written);
-    text += fmt::format("  served by {}\n", servers_of(report.units));
+    text += fmt::format("  served by {}\n", servers_of(plan, report.units));
     for (const Unit& unit : report.units) text += to_string(*plan.module, unit, "  ");
     moved += report.bytes_read + report.bytes_written;
   }
@@ -104,9 +104,12 @@ std::string to_string(const Plan& plan) {
   const int64_t constants = bytes_of(*plan.module, Storage::constant);
   text += fallbacks_of(plan);
   text += fmt::format("moved: {} bytes\n", moved);
-  text += fmt::format("arena: {} bytes ({} shared, and {} for each of {} thread{})\n", workspace.bytes(),
-                      workspace.shared_bytes, workspace.scratch_bytes, workspace.threads,
-                      workspace.threads == 1 ? "" : "s");
+  text += fmt::format("arena: {} bytes", workspace.bytes());
+  if (plan.server == "cpu") {
+    text += fmt::format(" ({} shared, and {} for each of {} thread{})", workspace.shared_bytes, workspace.scratch_bytes,
+                        workspace.threads, workspace.threads == 1 ? "" : "s");
+  }
+  text += "\n";
   return text + fmt::format("peak memory: {} bytes (inputs {}, outputs {}, constants {}, arena {})\n",
                             inputs + outputs + constants + workspace.bytes(), inputs, outputs, constants,
                             workspace.bytes());

@@ -269,7 +269,7 @@ class Tiler {
         if (statement.form != Form::contraction) return;
         has_product = true;
         if (member->unit.role == Role::scan)
-          step = std::max(step, static_cast<double>(element_count(extents_of(statement.all_axes()))));
+          step = std::max(step, static_cast<double>(point_count(statement.all_axes())));
       });
     }
     if (batches_.contains(axis)) return {1, has_product ? saving : 0};

@@ -45,6 +45,7 @@ std::string describe(const Module& module, const Unit& unit) {
     case Role::repeat: return "while " + list_buffers(module, {unit.condition});
     case Role::branch: return "branch";
     case Role::arm: return "arm";
+    case Role::launch: return "launch" + listed(unit.launch.axes, "", [](Expr axis) { return " " + describe(axis); });
     case Role::call: break;
   }
   if (!unit.library.empty()) {
@@ -99,6 +100,13 @@ Exprs without(Exprs axes, const Exprs& removed) {
   return axes;
 }
 
+Expr with_offsets(Expr condition) {
+  Module& module = *condition->module;
+  return Rewriter([&](Expr load) { return module.load(load->buffer(), {module.index(0)}); })(condition);
+}
+
+Expr anywhere_in(Expr load) { return load->module->load(load->buffer(), {load->module->parameter(i64)}); }
+
 void for_statements(Tree& tree, const std::function<void(Statement&)>& visit) {
   for (Unit& unit : tree) {
     if (unit.role == Role::statement) visit(unit.statement);
@@ -118,7 +126,7 @@ void for_statements(const Unit& unit, const std::function<void(const Statement&)
 }
 
 std::string to_string(const Module& module, const Unit& unit, const std::string& indent) {
-  std::string text = indent + describe(module, unit) + "\n";
+  std::string text = indent + describe(module, unit) + (unit.note.empty() ? "" : ": " + unit.note) + "\n";
   for (const Unit& inner : unit.body) text += to_string(module, inner, indent + "  ");
   return text;
 }

@@ -57,13 +57,22 @@ enum class Role : std::uint8_t {
   repeat,  ///< `body` while `condition` holds.
   branch,  ///< The first arm in `body` whose condition holds, or else the last.
   arm,
-  call,  ///< `host_call`, if there is one, which reads the buffers in `operands` and may write them.
+  call,    ///< `host_call`, if there is one, which reads the buffers in `operands` and may write them.
+  launch,  ///< `body` on a GPU, as one kernel.
 };
 
 /// A loop's body ends by copying `next` to `current`.
 struct Carry {
   BufferId current;
   BufferId next;
+};
+
+/// How a launch of several statements spreads over a GPU. Each block runs all of them, for its own part of `axes`.
+struct Launch {
+  Exprs axes;
+  int64_t tile = 1;          ///< Of the last axis. Of the others a part is one point.
+  int64_t threads = 1;       ///< For each part. If it is 1, a block runs many parts.
+  int64_t shared_bytes = 0;  ///< Those that are promised to products.
 };
 
 struct Unit;
@@ -83,10 +92,24 @@ struct Unit {
   std::size_t read_only = 0;  ///< How many of the operands, from the first, a call leaves as they are.
   std::optional<int64_t> host_call;
   std::string library;  ///< The one that a call hands a product to, if it does.
+
+  Launch launch;
+  /// Where a block holds the factor of this product, for all the steps of the loop around it.
+  std::optional<Storage> weights;
+  std::string note;  ///< What a GPU's plan chose for it.
+
+  bool is_single_launch() const { return role == Role::launch && body.size() == 1 && body[0].role == Role::statement; }
 };
 
 Shape extents_of(const Exprs& axes);
+inline int64_t point_count(const Exprs& axes) { return element_count(extents_of(axes)); }
 Exprs without(Exprs axes, const Exprs& removed);
+inline Exprs among(const Exprs& axes, const Exprs& kept) { return without(axes, without(axes, kept)); }
+
+/// A condition, with each load at the start of its buffer.
+Expr with_offsets(Expr condition);
+/// Names a whole buffer. At a fixed index, a load of a constant would fold to its value.
+Expr anywhere_in(Expr load);
 
 /// Calls `visit` on `unit` and on each unit inside it, in order.
 void for_units(const Unit& unit, const std::function<void(const Unit&)>& visit);

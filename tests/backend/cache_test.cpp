@@ -1,4 +1,4 @@
-#include "backend/cpu/cache.h"
+#include "backend/cache.h"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>
@@ -43,7 +43,7 @@ class Cache : public testing::Test {
     return found;
   }
 
-  cpu::DiskCache cache;
+  backend::DiskCache cache;
   int made = 0;
 };
 
@@ -90,7 +90,7 @@ TEST_F(Cache, DoesWithoutAFolderThatItCannotMakeOrOthersCanWriteTo) {
   fs::permissions(fs::path(cache.folder) / "objects", fs::perms::others_write, fs::perm_options::add);
   EXPECT_EQ(get("a"), value_of("a"));
   EXPECT_EQ(made, 2);
-  const cpu::DiskCache under_a_file{files().at(0) / "cache"};
+  const backend::DiskCache under_a_file{files().at(0) / "cache"};
   EXPECT_EQ(under_a_file.find_or_make({"a"}, [] { return "made"; }), "made");
 }
 

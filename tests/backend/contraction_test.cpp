@@ -4,12 +4,12 @@
 #include "backend/cpu/codegen.h"
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/jit.h"
-#include "backend/harness.h"
 #include "base/lists.h"
 #include "interpret/interpret.h"
 #include "ops/complex.h"
 #include "ops/ops.h"
 #include "ops/support.h"
+#include "support/harness.h"
 #include "support/random_data.h"
 #include "support/random_program.h"
 

@@ -130,11 +130,12 @@ TEST(Coverage, RoutingRefusesEachCellThatTheNumericsDoNotAdmit) {
   }
 }
 
-TEST(Coverage, ABackendThatIsNotBuiltSaysSo) {
+TEST(Coverage, ABackendThatIsNotReadySaysWhy) {
   const Program program = instance("map", sample(f32));
   for (const BackendInfo& backend : backends()) {
-    if (backend.status != "not built") continue;
-    EXPECT_THAT(error_of([&] { compile(program, {.backend = backend.name}); }), HasSubstr("not built"));
+    if (backend.status == "ready") continue;
+    EXPECT_THAT(error_of([&] { compile(program, {.backend = backend.name, .numerics = Numerics::Fast}); }),
+                HasSubstr(backend.status));
   }
 }
 

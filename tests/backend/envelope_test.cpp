@@ -5,11 +5,11 @@
 
 #include <cmath>
 
-#include "backend/harness.h"
 #include "base/complex.h"
 #include "base/lists.h"
 #include "interpret/interpret.h"
 #include "plan/passes.h"
+#include "support/harness.h"
 #include "support/random_data.h"
 #include "support/random_program.h"
 

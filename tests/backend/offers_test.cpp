@@ -4,10 +4,10 @@
 #include <regex>
 
 #include "backend/cpu/cpu.h"
-#include "backend/harness.h"
 #include "interpret/interpret.h"
 #include "plan/plan.h"
 #include "support/graphs.h"
+#include "support/harness.h"
 #include "support/random_data.h"
 #include "support/random_program.h"
 

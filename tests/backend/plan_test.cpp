@@ -10,14 +10,14 @@
 
 #include "backend/cpu/codegen.h"
 #include "backend/cpu/jit.h"
-#include "backend/harness.h"
-#include "backend/models.h"
 #include "base/check.h"
 #include "control/checkpoint.h"
 #include "interpret/interpret.h"
 #include "kernel/print.h"
 #include "math/math.h"
 #include "support/graphs.h"
+#include "support/harness.h"
+#include "support/models.h"
 #include "support/op_cases.h"
 #include "support/random_data.h"
 

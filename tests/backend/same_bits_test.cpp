@@ -4,12 +4,12 @@
 #include <gtest/gtest.h>
 
 #include "backend/cpu/cpu.h"
-#include "backend/harness.h"
-#include "backend/models.h"
 #include "base/lists.h"
 #include "interpret/interpret.h"
 #include "plan/plan.h"
 #include "support/graphs.h"
+#include "support/harness.h"
+#include "support/models.h"
 #include "support/op_cases.h"
 #include "support/random_data.h"
 #include "transform/vmap.h"
@@ -36,9 +36,7 @@ class Checker {
             mapped(expected, [&](const Tensor& x) { return random_output_strides(random_, x.type.shape); });
       }
       const plan::Plan plan = cpu::make_plan(program.graph, strides_of(program.inputs), machine, options);
-      for (std::size_t c = 0; c < choices.size(); ++c) {
-        for (const int side : {0, 1}) choices[c][side] |= plan.choices[c][side];
-      }
+      include(choices, plan.choices);
       ASSERT_EQ(first_difference(expected, run_compiled(program.graph, program.inputs, machine, options)), "")
           << to_string(program.graph) << to_string(plan);
     }
@@ -61,7 +59,7 @@ TEST(SameBits, HoldForRandomProgramsThatReachEveryChoiceOfThePlanner) {
     ASSERT_NO_FATAL_FAILURE(checker.check(random_model(seed), 1));
   }
   ASSERT_NO_FATAL_FAILURE(checker.check(large_product(), static_cast<int>(machines().size())));
-  for (std::size_t c = 0; c < checker.choices.size(); ++c) {
+  for (std::size_t c = 0; c < static_cast<std::size_t>(plan::kFirstGpuChoice); ++c) {
     EXPECT_TRUE(checker.choices[c][0]) << "Choice " << c << " was never declined";
     EXPECT_TRUE(checker.choices[c][1]) << "Choice " << c << " was never taken";
   }
@@ -87,28 +85,12 @@ TEST(SameBits, HoldWhenOutputsOverwriteInputs) {
     SCOPED_TRACE(seed);
     const auto [graph, given] =
         seed % 20 == 1 ? random_model(seed / 20 + 1) : random_program(seed, {.max_elements = 2000});
-    Random random(seed);
-    const ir::Tensors inputs = mapped(given, [&](const Tensor& x) {
-      if (one_in(random, 2)) return x.copy();
-      Tensor strided = allocate_strided(x.type, random_output_strides(random, x.type.shape));
-      copy_elements(x, strided);
-      return strided;
-    });
-    backend::Options options{.use_cache = false};
-    ir::Tensors outputs;
-    for (const Type& type : ir::types_of(graph, graph.outputs)) {
-      int donor = static_cast<int>(inputs.size()) - 1;
-      while (donor >= 0 && (inputs[donor].type != type || contains(options.donors, donor))) --donor;
-      options.donors.push_back(donor);
-      outputs.push_back(donor < 0 ? Tensor::allocate(type) : inputs[donor]);
-    }
-    if (std::ranges::all_of(options.donors, [](int donor) { return donor < 0; })) continue;
+    const Donation donation(graph, given, seed);
+    if (!donation.has_donor()) continue;
     ++donated;
-    options.output_strides = strides_of(outputs);
-    const auto compiled =
-        cpu::compile(graph, strides_of(inputs), machines()[seed % machines().size()].machine, options);
-    compiled->run(mapped(joined(inputs, outputs), [](const Tensor& x) -> void* { return x.data; }).data());
-    ASSERT_EQ(first_difference(interpret(graph, given), outputs), "") << to_string(graph);
+    const cpu::Machine& machine = machines()[seed % machines().size()].machine;
+    ASSERT_EQ(donation.difference(*cpu::compile(graph, strides_of(donation.inputs), machine, donation.options)), "")
+        << to_string(graph);
   }
   EXPECT_GT(donated, 100);
 }

@@ -87,11 +87,11 @@ def test_a_wrong_input_is_named_beside_what_the_program_wants() -> None:
         ("run all.npz", "all.npz:1:"),
         ("run loss.mlir all.npz -o absent/out.npz", "absent/out.npz: cannot write it: No such file"),
         ("run loss.mlir all.npz --grad 0 -o out.npy", "holds one array, but there are 2 results"),
-        ("run loss.mlir all.npz --backend cuda", "the cuda backend is not built"),
+        ("run loss.mlir all.npz --backend cuda:99", "the cuda:99 backend cannot run here"),
         ("run loss.mlir all.npz --backend blas", "choose Fast numerics"),
         ("emit loss.mlir --to object -o out.o --name 2f", "cannot name a C function"),
         ("run loss.mlir all.npz --cpu z80", "z80"),
-        ("emit loss.mlir --to metal -o out", "not built"),
+        ("emit loss.mlir --to metal -o out.json", "both the source and its launch plan"),
         ("show loss.mlir --stage plan --backend interpreter", "has no plan"),
         ("bench loss.mlir --runs 1 --kernels --backend interpreter", "no kernels"),
     ],
@@ -145,8 +145,9 @@ def test_help_and_version() -> None:
 
 
 def test_check_compares_every_element() -> None:
-    assert cotan("check", "loss.mlir", "all.npz", "--grad", "0") == (
+    assert cotan("check", "loss.mlir", "all.npz", "--grad", "0").startswith(
         "cpu: the same bits as the interpreter (2 results, 7 elements)\n"
+        "opencl: the same bits as the interpreter (2 results, 7 elements)\n"
     )
     np.save("signs.npy", np.array([-1, 0, 1], np.float32))
     assert "3 elements, 1 NaN" in cotan("check", write_unary("log %x", *["tensor<3xf32>"] * 2), "signs.npy")
@@ -156,7 +157,7 @@ def test_check_with_fast_numerics_compares_within_the_envelope() -> None:
     Path("long.mlir").write_text(
         LOSS.replace("<2x3x", "<20x700x").replace("<3x2x", "<700x30x").replace("<2x2x", "<20x30x")
     )
-    cpu, blas = cotan("check", "long.mlir", "--grad", "0", "--numerics", "fast").splitlines()
+    cpu, blas = cotan("check", "long.mlir", "--grad", "0", "--numerics", "fast").splitlines()[:2]
     assert re.match("cpu: (the same bits as|within the envelope of) the interpreter", cpu)
     assert re.fullmatch(r"blas: within the envelope of the interpreter \(.* \d+ with other bits\)", blas)
 
@@ -270,4 +271,8 @@ def test_the_manual_shows_the_table_of_backends() -> None:
     table = cotan("backends")
     assert "cpu (compiled): ready\n" in table
     manual = (Path(__file__).resolve().parents[2] / "docs/command.md").read_text()
-    assert f"$ cotan backends\n{table}```" in manual
+    shown = manual.partition("$ cotan backends\n...\n")[2].partition("```")[0].split("...\n")
+    assert len(shown) == 2
+    assert all(part in table for part in shown)
+    cells = {block.split()[0]: block.partition("complex\n")[2] for block in table.split("\n\n")}
+    assert all(cells[name] == cells["cpu"] for name in ("interpreter", "opencl", "cuda", "hip"))

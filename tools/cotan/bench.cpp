@@ -1,4 +1,5 @@
 // The verb that measures.
+#include <cotan/device.h>
 #include <cotan/inspect.h>
 #include <fmt/core.h>
 
@@ -21,12 +22,17 @@ std::vector<double> time_runs(const ct::Executable& executable, const ct::Arrays
   constexpr std::size_t kMostRuns = 100'000;
   constexpr double kSeconds = 1;
   const ct::Arrays outputs = executable.allocate_outputs();
-  executable.run(inputs, outputs, kNowhere);
+  const auto call =
+      [&, is_on_host = std::ranges::all_of(outputs, [](const ct::Array& x) { return ct::device_of(x) == "cpu"; })] {
+        executable.run(inputs, outputs, kNowhere);
+        if (!is_on_host) ct::wait_for(outputs, kNowhere);
+      };
+  call();
   std::vector<double> times;
   double total = 0;
   while (times.size() < (runs > 0 ? runs : total < kSeconds ? kMostRuns : kFewestRuns)) {
     const Clock::time_point start = Clock::now();
-    executable.run(inputs, outputs, kNowhere);
+    call();
     const double seconds = seconds_since(start);
     total += times.emplace_back(seconds);
   }
@@ -65,7 +71,8 @@ void print_table(const std::vector<ct::KernelTime>& kernels) {
 
 void bench(const Options& options) {
   const ct::Program program = load_program(options);
-  const ct::Arrays inputs = load_or_seed_inputs(program, options);
+  const ct::Arrays inputs =
+      ct::to_device(load_or_seed_inputs(program, options), compile_options(options).backend, kNowhere);
   const Clock::time_point start = Clock::now();
   ct::CompileOptions afresh = compile_options(options);
   afresh.use_cache = false;

@@ -1,5 +1,5 @@
 // The verbs that run nothing: show, emit and backends.
-#include <cotan/error.h>
+#include <cotan/device.h>
 #include <cotan/inspect.h>
 #include <cotan/io.h>
 #include <cotan/object.h>
@@ -18,6 +18,7 @@ std::string stage_of(const ct::Program& program, const Options& options) {
   const ct::Executable executable = ct::compile(program, compile_options(options), kNowhere);
   if (options.stage == "plan") return executable.plan(kNowhere);
   if (options.stage == "loops") return executable.loops(kNowhere);
+  if (options.stage == "source") return executable.source(kNowhere);
   return options.stage == "llvm" ? executable.llvm(kNowhere) : executable.assembly(kNowhere);
 }
 
@@ -51,7 +52,14 @@ void show(const Options& options) { fmt::print("{}", stage_of(load_program(optio
 void emit(const Options& options) {
   if (options.output == "-") return fmt::print("{}", ct::to_stablehlo(load_program(options)));
   if (options.to == "stablehlo") return ct::save_stablehlo(options.output, load_program(options), kNowhere);
-  if (options.to != "object") throw ct::Error(fmt::format("cannot emit {}: that target is not built", options.to));
+  if (options.to != "object") {
+    ct::GpuSourceOptions source{.language = options.to,
+                                .target = options.target,
+                                .numerics = compile_options(options).numerics,
+                                .allow_tf32 = options.tf32};
+    if (!options.name.empty()) source.name = options.name;
+    return ct::save_gpu_source(options.output, load_program(options), source, kNowhere);
+  }
   ct::ObjectOptions object{.target = options.target, .cpu = options.cpu, .numerics = compile_options(options).numerics};
   if (!options.name.empty()) object.name = options.name;
   ct::save_object(options.output, load_program(options), object, kNowhere);
@@ -60,11 +68,11 @@ void emit(const Options& options) {
 void backends() {
   for (const ct::BackendInfo& backend : ct::backends()) {
     fmt::print("{} ({}): {}\n", backend.name, backend.kind, backend.status);
-    if (backend.coverage.empty()) continue;
+    if (!backend.device.empty()) fmt::print("  on {}\n", backend.device);
     print_coverage(backend.coverage);
     fmt::print("\n");
   }
-  fmt::print("\nidentical: the interpreter's bits; envelope: within a stated error; -: not served\n");
+  fmt::print("identical: the interpreter's bits; envelope: within a stated error; -: not served\n");
 }
 
 }  // namespace command

@@ -112,7 +112,8 @@ ct::CompileOptions compile_options(const Options& options) {
   ct::CompileOptions chosen{.threads = options.threads,
                             .cpu = options.cpu,
                             .numerics = options.fast ? ct::Numerics::Fast : ct::Numerics::Exact,
-                            .use_blas = !options.no_blas};
+                            .use_blas = !options.no_blas,
+                            .allow_tf32 = options.tf32};
   if (!options.backend.empty()) chosen.backend = options.backend;
   return chosen;
 }

@@ -39,6 +39,7 @@ void add_code_options(CLI::App& verb, Options& options) {
           "exact, the default, gives the interpreter's bits; fast stays within an envelope")
       ->check(CLI::IsMember({"exact", "fast"}))
       ->type_name("TEXT");
+  verb.add_flag("--tf32", options.tf32, "Under fast numerics, let a GPU round the factors of f32 products to TF32");
   verb.add_option("--cpu", options.cpu, "The processor, such as x86-64-v3; by default this one")->type_name("NAME");
 }
 
@@ -52,8 +53,12 @@ void add_program(CLI::App& verb, Options& options) {
 }
 
 void add_backend(CLI::App& verb, Options& options, const std::string& by_default = "cpu") {
-  verb.add_option("--backend", options.backend, "By default " + by_default)
-      ->check(CLI::IsMember({"interpreter", "cpu", "blas", "opencl", "cuda", "hip", "metal"}));
+  const CLI::Validator names =
+      CLI::IsMember({"interpreter", "cpu", "blas", "opencl", "cuda", "cublas", "hip", "hipblas", "metal"});
+  verb.add_option("--backend", options.backend, "By default " + by_default + "; cuda:1 is a second GPU")
+      ->check(
+          CLI::Validator([names](const std::string& backend) { return names(backend.substr(0, backend.find(':'))); },
+                         names.get_description()));
   verb.add_flag("--no-blas", options.no_blas, "Under fast numerics, offer no product to BLAS");
   verb.add_option("--threads", options.threads, "By default COTAN_NUM_THREADS, OMP_NUM_THREADS or the CPU affinity")
       ->check(CLI::Range(1, 1024));
@@ -89,7 +94,7 @@ void add_describing_verbs(CLI::App& app, Options& options) {
   CLI::App& show = add_verb(app, options, Verb::show, "show", "Print a stage of compilation");
   add_program(show, options);
   show.add_option("--stage", options.stage, "By default graph")
-      ->check(CLI::IsMember({"graph", "plan", "loops", "llvm", "asm"}));
+      ->check(CLI::IsMember({"graph", "plan", "loops", "llvm", "asm", "source"}));
   show.add_flag("--dot", options.dot, "Draw the graph in Graphviz's language");
   add_backend(show, options);
 
@@ -153,8 +158,14 @@ void check_combination(const CLI::App& app, const Options& options) {
   if (options.output == "-" && options.to != "stablehlo") {
     throw CLI::ValidationError("--output", "only emit --to stablehlo can write to standard output; name a file");
   }
-  if (options.no_blas && options.backend == "blas") {
-    throw CLI::ValidationError("--no-blas", "it cannot go with --backend blas");
+  if (options.no_blas && options.backend.find("blas") != std::string::npos) {
+    throw CLI::ValidationError("--no-blas", "it cannot go with --backend " + options.backend);
+  }
+  if (options.tf32 && (!options.fast || options.verb == Verb::check)) {
+    throw CLI::ValidationError("--tf32", options.fast ? "check knows no envelope for it" : "it needs --numerics fast");
+  }
+  if (!options.cpu.empty() && !options.to.empty() && options.to != "object" && options.to != "stablehlo") {
+    throw CLI::ValidationError("--cpu", "it cannot go with --to " + options.to + "; name a GPU with --target");
   }
   if (options.dot && options.stage != "graph") {
     throw CLI::ValidationError("--dot", "it draws the graph, and cannot go with --stage " + options.stage);

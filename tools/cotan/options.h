@@ -23,6 +23,7 @@ struct Options {
   std::string cpu;
   bool fast = false;
   bool no_blas = false;
+  bool tf32 = false;
   bool report = false;
 
   int runs = 0;  ///< 0: as many as fit in about a second.

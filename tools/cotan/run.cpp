@@ -75,7 +75,15 @@ void check(const Options& options) {
   bool all_agree = true;
   for (const std::string& backend : backends_to_check(options)) {
     chosen.backend = backend;
-    const ct::Arrays actual = results_of(ct::compile(program, chosen, kNowhere), inputs);
+    ct::Arrays actual;
+    try {
+      actual = results_of(ct::compile(program, chosen, kNowhere), inputs);
+    } catch (const ct::Error& error) {
+      // A GPU may lack what this program needs, which should not keep the others from being checked.
+      if (!options.backend.empty() || backend == "cpu") throw;
+      fmt::print("{}: not checked: {}\n", backend, error.what());
+      continue;
+    }
     Comparison comparison = compare(expected, actual);
     if (options.fast && !comparison.differences.empty()) {
       // It takes many runs of the interpreter, and so waits until it is needed.

@@ -10,7 +10,7 @@ int main(int argc, char** argv) try {
   app.add_option("--threads", options.threads, "Threads for each program")
       ->check(CLI::Range(1, 1024))
       ->capture_default_str();
-  app.add_option("--backend", options.backend, "cpu or interpreter")->capture_default_str();
+  app.add_option("--backend", options.backend, "cpu, interpreter, cuda, hip or opencl")->capture_default_str();
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

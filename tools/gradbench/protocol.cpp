@@ -109,10 +109,13 @@ void evaluate(const json& message, const ct::CompileOptions& options, Answer& an
   answer.prepare = Clock::now() - start;
 
   const ct::Arrays results = executable.allocate_outputs();
+  const ct::Arrays inputs = ct::to_device(work.inputs, options.backend);
+  const bool is_on_host = options.backend == "cpu";
   std::chrono::duration<double> total{};
   do {
     const Clock::time_point before = Clock::now();
-    executable.run(work.inputs, results);
+    executable.run(inputs, results);
+    if (!is_on_host) ct::wait_for(results);
     const Clock::duration elapsed = Clock::now() - before;
     answer.runs.push_back(elapsed);
     total += elapsed;

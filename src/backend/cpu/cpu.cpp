@@ -68,7 +68,7 @@ void call_host(const void* module, int64_t number, void* const* buffers) noexcep
 
 class CpuProgram final : public backend::Compiled {
  public:
-  CpuProgram(plan::Plan plan, Machine machine, const DiskCache& cache)
+  CpuProgram(plan::Plan plan, Machine machine, const backend::DiskCache& cache)
       : plan_(std::move(plan)),
         machine_(std::move(machine)),
         code_(load(to_llvm(plan_, machine_), machine_, cache)),
@@ -91,6 +91,7 @@ class CpuProgram final : public backend::Compiled {
   std::string show(backend::Stage stage) const override {
     if (stage == backend::Stage::plan) return to_string(plan_);
     if (stage == backend::Stage::loops) return to_string(*plan_.module, plan_.kernels);
+    if (stage == backend::Stage::source) fail("only a GPU's backend has source; the cpu backend has llvm and assembly");
     const std::lock_guard lock(showing_);
     const std::string llvm_ir = to_llvm(plan_, machine_);
     return stage == backend::Stage::llvm ? llvm_ir : to_assembly(llvm_ir, machine_);
@@ -124,7 +125,7 @@ std::shared_ptr<const backend::Compiled> compile(const ir::Graph& graph, std::sp
 
 std::shared_ptr<const backend::Compiled> compile(plan::Plan plan, const Machine& machine, bool use_cache) {
   return std::make_shared<CpuProgram>(std::move(plan), machine,
-                                      use_cache ? DiskCache::from_environment() : DiskCache());
+                                      use_cache ? backend::DiskCache::from_environment() : backend::DiskCache());
 }
 
 }  // namespace cotan::cpu

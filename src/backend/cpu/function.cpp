@@ -91,6 +91,10 @@ void Function::write(const Block& block) {
       case Action::repeat: write_repeat(step); break;
       case Action::branch: write_branch(step); break;
       case Action::call: write_host_call(step); break;
+      case Action::launch:
+      case Action::barrier:
+      case Action::shuffle:
+      case Action::multiply: bug("a CPU has a step of a GPU's");
       case Action::loop:
         if (step.binding == kernel::Binding::threads) {
           write_parallel_call(step);

@@ -132,7 +132,7 @@ std::string take_message(char* message) {
 }
 
 /// The text is all that Cotan has decided, so the key needs no version of Cotan, and cannot miss an option.
-LoadedCode load(const std::string& llvm_ir, const Machine& machine, const DiskCache& cache) {
+LoadedCode load(const std::string& llvm_ir, const Machine& machine, const backend::DiskCache& cache) {
   initialize_targets();
   constexpr std::size_t kSmallestShare = 250'000;
   constexpr std::size_t kMostShares = 8;  // Each one parses the whole text.

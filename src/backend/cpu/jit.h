@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "backend/cpu/cache.h"
+#include "backend/cache.h"
 #include "backend/cpu/machine.h"
 #include "backend/cpu/runtime.h"
 
@@ -19,7 +19,7 @@ struct LoadedCode {
   std::shared_ptr<void> owner;
 };
 
-LoadedCode load(const std::string& llvm_ir, const Machine& machine, const DiskCache& cache);
+LoadedCode load(const std::string& llvm_ir, const Machine& machine, const backend::DiskCache& cache);
 std::string to_object(const std::string& llvm_ir, const Machine& machine);
 std::string to_assembly(const std::string& llvm_ir, const Machine& machine);
 

@@ -1,4 +1,4 @@
-#include "backend/models.h"
+#include "support/models.h"
 
 #include <array>
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace cotan::cpu {
+namespace cotan::backend {
 
 struct DiskCache {
   std::string folder;  ///< Empty for no cache.
@@ -21,4 +21,4 @@ struct DiskCache {
                            const std::function<std::string()>& make) const;
 };
 
-}  // namespace cotan::cpu
+}  // namespace cotan::backend

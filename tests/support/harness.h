@@ -1,10 +1,11 @@
-// Running a graph on the CPU backend, for machines both real and chosen to cross the planner's thresholds.
+// Running compiled code, and machines both real and chosen to cross the planner's thresholds.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "backend/cpu/machine.h"
+#include "plan/planner.h"
 #include "support/tensors.h"
 
 namespace cotan::test {
@@ -24,6 +25,26 @@ std::vector<Strides> strides_of(const ir::Tensors& inputs);
 /// fails if a byte around or between their elements changes.
 ir::Tensors run_compiled(const ir::Graph& graph, const ir::Tensors& inputs, const cpu::Machine& machine,
                          backend::Options options = {});
+
+/// The same for code that was compiled with `options`.
+ir::Tensors run_compiled(const ir::Graph& graph, const ir::Tensors& inputs, const backend::Compiled& compiled,
+                         const backend::Options& options);
+
+/// Adds to `all` the ways that each of `more` went.
+void include(plan::Choices& all, const plan::Choices& more);
+
+/// A call in which each output overwrites an input of its type, where there is one. Half of the inputs are strided.
+struct Donation {
+  Donation(const ir::Graph& graph, const ir::Tensors& given, uint64_t seed);
+  bool has_donor() const;
+  /// Runs code that was compiled for `inputs` and `options`, and compares it with the interpreter.
+  std::string difference(const backend::Compiled& compiled) const;
+
+  ir::Tensors inputs;
+  ir::Tensors outputs;
+  ir::Tensors expected;
+  backend::Options options{.use_cache = false};
+};
 
 /// Axes in any order, some reversed or with gaps, and no element reached twice.
 Strides random_output_strides(Random& random, const Shape& shape);

@@ -1,4 +1,4 @@
-#include "backend/harness.h"
+#include "support/harness.h"
 
 #include <gtest/gtest.h>
 
@@ -7,6 +7,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "base/lists.h"
+#include "interpret/interpret.h"
 #include "support/random_data.h"
 
 namespace cotan::test {
@@ -79,6 +80,12 @@ std::vector<Strides> strides_of(const ir::Tensors& inputs) {
 
 ir::Tensors run_compiled(const ir::Graph& graph, const ir::Tensors& inputs, const cpu::Machine& machine,
                          backend::Options options) {
+  options.use_cache = false;
+  return run_compiled(graph, inputs, *cpu::compile(graph, strides_of(inputs), machine, options), options);
+}
+
+ir::Tensors run_compiled(const ir::Graph& graph, const ir::Tensors& inputs, const backend::Compiled& compiled,
+                         const backend::Options& options) {
   std::vector<void*> buffers = mapped(inputs, [](const Tensor& input) -> void* { return input.data; });
   std::vector<Room> rooms;
   for (const Type& type : ir::types_of(graph, graph.outputs)) {
@@ -87,11 +94,9 @@ ir::Tensors run_compiled(const ir::Graph& graph, const ir::Tensors& inputs, cons
     // Every other output is off the alignment that streaming stores want.
     buffers.push_back(rooms.emplace_back(type, strides, i % 2 == 0 ? 256 : 264).tensor.data);
   }
-  options.use_cache = false;
-  const auto compiled = cpu::compile(graph, strides_of(inputs), machine, options);
   for (int call = 0; call < 2; ++call) {
     for (const Room& room : rooms) room.spoil();
-    compiled->run(buffers.data());
+    compiled.run(buffers.data());
   }
   ir::Tensors outputs;
   for (const Room& room : rooms) {
@@ -99,6 +104,39 @@ ir::Tensors run_compiled(const ir::Graph& graph, const ir::Tensors& inputs, cons
     EXPECT_TRUE(room.is_rubbish_around()) << "the code wrote outside output " << outputs.size() - 1;
   }
   return outputs;
+}
+
+void include(plan::Choices& all, const plan::Choices& more) {
+  for (std::size_t c = 0; c < all.size(); ++c) {
+    for (const int side : {0, 1}) all[c][side] |= more[c][side];
+  }
+}
+
+Donation::Donation(const ir::Graph& graph, const ir::Tensors& given, uint64_t seed) {
+  Random random(seed);
+  inputs = mapped(given, [&](const Tensor& x) {
+    if (one_in(random, 2)) return x.copy();
+    Tensor strided = allocate_strided(x.type, random_output_strides(random, x.type.shape));
+    copy_elements(x, strided);
+    return strided;
+  });
+  for (const Type& type : ir::types_of(graph, graph.outputs)) {
+    int donor = static_cast<int>(inputs.size()) - 1;
+    while (donor >= 0 && (inputs[donor].type != type || contains(options.donors, donor))) --donor;
+    options.donors.push_back(donor);
+    outputs.push_back(donor < 0 ? Tensor::allocate(type) : inputs[donor]);
+  }
+  options.output_strides = strides_of(outputs);
+  if (has_donor()) expected = interpret(graph, given);
+}
+
+bool Donation::has_donor() const {
+  return std::ranges::any_of(options.donors, [](int donor) { return donor >= 0; });
+}
+
+std::string Donation::difference(const backend::Compiled& compiled) const {
+  compiled.run(mapped(joined(inputs, outputs), [](const Tensor& x) -> void* { return x.data; }).data());
+  return first_difference(expected, outputs);
 }
 
 Strides random_output_strides(Random& random, const Shape& shape) {

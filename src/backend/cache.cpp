@@ -1,7 +1,7 @@
 // An entry is a file named by the hash of its inputs. It holds the object, then a hash of the name and the object, and
 // appears by a rename, so no reader sees half of one. Entries are spread over shards, each of which is bounded on its
 // own, so that making room lists few files and needs no lock.
-#include "backend/cpu/cache.h"
+#include "backend/cache.h"
 
 #include <llvm-c/blake3.h>
 #include <sys/stat.h>
@@ -17,7 +17,7 @@
 #include "base/check.h"
 #include "base/file.h"
 
-namespace cotan::cpu {
+namespace cotan::backend {
 namespace {
 
 namespace fs = std::filesystem;
@@ -127,4 +127,4 @@ std::string DiskCache::find_or_make(std::initializer_list<std::string_view> inpu
   return object;
 }
 
-}  // namespace cotan::cpu
+}  // namespace cotan::backend

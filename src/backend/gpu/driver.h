@@ -1,0 +1,11 @@
+// NVIDIA's and AMD's GPUs, through the CUDA driver or the HIP runtime.
+#pragma once
+
+#include "backend/gpu/vendor.h"
+
+namespace cotan::gpu {
+
+/// Throws Error, saying why, if there is no such device.
+std::shared_ptr<Device> open_driver(const Vendor& vendor, int number);
+
+}  // namespace cotan::gpu

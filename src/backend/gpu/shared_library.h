@@ -1,0 +1,35 @@
+// A library that is found at run time, so that one binary runs with or without it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace cotan::gpu {
+
+/// It is never unloaded.
+class SharedLibrary {
+ public:
+  /// The first of `files` that loads. Otherwise it throws Error, with `what` it is, such as "the CUDA driver".
+  SharedLibrary(const std::string& what, const std::vector<std::string>& files);
+
+  bool has(const char* name) const;
+  void* address_of(const char* name) const;
+
+ private:
+  void* handle_ = nullptr;
+  std::string file_;
+};
+
+/// A function of such a library, with its name for the error that it may cause.
+template <class Function>
+struct EntryPoint {
+  Function* call = nullptr;
+  const char* name = "";
+
+  /// Throws Error if there is none. An empty symbol leaves it null.
+  void find(const SharedLibrary& library, const char* symbol) {
+    call = reinterpret_cast<Function*>(library.address_of(name = symbol));
+  }
+};
+
+}  // namespace cotan::gpu
