@@ -74,20 +74,22 @@ BackendInfo backend_named(std::string_view name) {
 }
 
 TEST(Coverage, UnderFastEachCellIsServedByTheBackendThatHasItAndStaysWithinTheEnvelope) {
-  const BackendInfo blas = backend_named("blas");
-  ASSERT_EQ(blas.status, "ready");
+  ASSERT_EQ(backend_named("blas").status, "ready");
   const std::vector<Coverage> own = backend_named("cpu").coverage;
-  for (std::size_t i = 0; i < own.size(); ++i) {
-    const Coverage& cell = blas.coverage[i];
-    if (own[i].fidelity == Fidelity::absent) continue;
-    SCOPED_TRACE(cell.formula + ", " + cell.precision);
-    const Array x = sample(dtype_named(cell.precision));
-    const Program program = instance(cell.formula, x);
-    const Executable executable = compile(program, {.backend = "blas", .numerics = Numerics::Fast});
-    EXPECT_EQ(std::ranges::count(routes(executable), "blas", &Route::backend),
-              cell.fidelity == Fidelity::absent ? 0 : 1);
-    const Array error = astype(executable(x)[0], c128) - astype(program({x})[0], c128);
-    EXPECT_TRUE(all(maximum(abs(real(error)), abs(imag(error))) <= estimate_envelope(program, {x})[0]).item<bool>());
+  for (const BackendInfo& offered : backends()) {
+    if (offered.kind != "offered" || offered.status != "ready") continue;
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      const Coverage& cell = offered.coverage[i];
+      if (own[i].fidelity == Fidelity::absent) continue;
+      SCOPED_TRACE(offered.name + ", " + cell.formula + ", " + cell.precision);
+      const Array x = sample(dtype_named(cell.precision));
+      const Program program = instance(cell.formula, x);
+      const Executable executable = compile(program, {.backend = offered.name, .numerics = Numerics::Fast});
+      EXPECT_EQ(std::ranges::count(routes(executable), offered.name, &Route::backend),
+                cell.fidelity == Fidelity::absent ? 0 : 1);
+      const Array error = astype(executable(x)[0], c128) - astype(program({x})[0], c128);
+      EXPECT_TRUE(all(maximum(abs(real(error)), abs(imag(error))) <= estimate_envelope(program, {x})[0]).item<bool>());
+    }
   }
 }
 

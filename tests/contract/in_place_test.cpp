@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "contract/code_cache.h"
+#include "support/counting_memory.h"
 #include "support/refusals.h"
 
 namespace cotan::test {
@@ -11,22 +12,6 @@ namespace {
 using namespace std::complex_literals;
 
 /// Counts what is borrowed from it.
-class CountingMemory : public std::pmr::memory_resource {
- public:
-  std::size_t lent = 0;
-  std::size_t returned = 0;
-
- private:
-  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-    lent += bytes;
-    return std::pmr::new_delete_resource()->allocate(bytes, alignment);
-  }
-  void do_deallocate(void* data, std::size_t bytes, std::size_t alignment) override {
-    returned += bytes;
-    std::pmr::new_delete_resource()->deallocate(data, bytes, alignment);
-  }
-  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
-};
 
 Array columns(const Array& x, int begin, int end) { return x[{slice(), slice(begin, end)}]; }
 

@@ -8,6 +8,7 @@
 #include "backend/coverage.h"
 #include "backend/gpu/self_test.h"
 #include "gpu/devices.h"
+#include "support/counting_memory.h"
 #include "support/models.h"
 #include "support/refusals.h"
 
@@ -95,6 +96,27 @@ TEST_P(OnDevice, ArraysStayThereAndAreSeenAlikeFromBothSides) {
   EXPECT_TRUE(identical(jit([&](const Array& z) { return z + y; })(y)[4], 16 * start[4]));
   EXPECT_EQ(device_of(to_device(y, "cpu")), "cpu");
   EXPECT_TRUE(identical(twice(transpose(to_device(transpose(start), GetParam())))[0], 2 * start));
+}
+
+TEST_P(OnDevice, ContractsInPlaceInTheCallersMemoryIfTheDeviceCanReachIt) {
+  const Array a = complex(random_array({100, 100}, 1), random_array({100, 100}, 2));
+  const Array given = copy(a);
+  const Array memory = zeros({100, 200}, c128);
+  const Array c = transpose(memory[{slice(), slice(1, none, 2)}]);
+  CountingMemory lender;
+  const auto update = [&] {
+    c("i,l").with({.compile = options, .workspace = &lender}) += 2 * a("i,j") * conj(a("j,k")) * a("l,k");
+  };
+  if (GetParam() != "opencl") {
+    EXPECT_THAT(error_of(update), testing::HasSubstr("cannot reach the workspace"));
+  } else {
+    update();
+    EXPECT_TRUE(close(c, 2 * einsum("ij,jk,lk", a, conj(a), a), 1e-9));
+  }
+  EXPECT_TRUE(identical(memory[{slice(), slice(0, none, 2)}], zeros({100, 100}, c128)));
+  EXPECT_TRUE(identical(a, given));
+  EXPECT_GT(lender.lent, 0);
+  EXPECT_EQ(lender.returned, lender.lent);
 }
 
 TEST_P(OnDevice, TrainsWithTheCpusBits) {

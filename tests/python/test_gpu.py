@@ -109,6 +109,26 @@ def test_oclgrind_finds_no_race_or_stray_access(monkeypatch):
     assert done.stderr == ""  # It reports there, and lets the program go on.
 
 
+@pytest.mark.parametrize(
+    ("backend", "libraries"),
+    [
+        ("cuda", ["libcuda.so.1", "libnvrtc.so.13", "libcublas.so.13"]),
+        ("hip", ["libamdhip64.so.7", "libhiprtc.so.7", "libhipblas.so.3"]),
+    ],
+)
+def test_the_checks_for_a_gpus_owner_pass_on_the_stand_in(backend, libraries, monkeypatch):
+    for library in libraries:
+        Path(library).symlink_to(BUILD / "tests/emulator/libstand_in.so")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(Path.cwd()))
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(Path.cwd()))
+    monkeypatch.setenv("COTAN_TEST_SAMPLES", "1")
+    assert "SKIPPED" not in output_of(BUILD / "tests/test_gpu", f"--gtest_filter=*OnDevice*/{backend}")
+    output_of(BUILD / "tests/test_backend", "--gtest_filter=Coverage.*")
+    report = output_of(BUILD / "bin/cotan-bench", "--seconds", "0.001", "gpu", "--side", "64")
+    assert f"## {backend} on Stand-in" in report
+    assert "No BLAS" not in report
+
+
 def test_the_command_runs_checks_and_shows_on_opencl():
     x = np.random.default_rng(0).uniform(0, 7, (600, 700)).astype(np.float32)
     np.save("x.npy", x)
