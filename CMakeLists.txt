@@ -5,6 +5,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_program(CCACHE ccache)
@@ -20,11 +21,20 @@ find_library(ZIP_LIBRARY zip REQUIRED)
 find_path(ZIP_INCLUDE zip.h REQUIRED)
 find_program(LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22 llvm-config REQUIRED)
 execute_process(COMMAND ${LLVM_CONFIG} --includedir OUTPUT_VARIABLE LLVM_INCLUDE OUTPUT_STRIP_TRAILING_WHITESPACE)
-execute_process(COMMAND ${LLVM_CONFIG} --link-shared --libfiles OUTPUT_VARIABLE LLVM_LIBRARY
-                OUTPUT_STRIP_TRAILING_WHITESPACE)
+option(COTAN_STATIC_LLVM "Link LLVM's own code in, for programs that run where it is not installed" OFF)
+if(COTAN_STATIC_LLVM)
+  execute_process(COMMAND ${LLVM_CONFIG} --link-static --libfiles orcjit passes irreader x86 aarch64
+                  OUTPUT_VARIABLE LLVM_LIBRARY OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(LLVM_LIBRARY)
+  # Its symbols stay hidden, or the LLVM that an OpenCL driver or JAX brings would be bound to them.
+  list(APPEND LLVM_LIBRARY z zstd -Wl,--gc-sections -Wl,--exclude-libs,ALL)
+else()
+  execute_process(COMMAND ${LLVM_CONFIG} --link-shared --libfiles OUTPUT_VARIABLE LLVM_LIBRARY
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
 
 # The interpreter is the specification, so the C++ compiler must not contract a * b + c.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition)
 
 # Most of a file's time goes into the headers that it shares with its neighbours, so those of one folder compile several
 # at once. Names in unnamed namespaces must therefore differ within a folder.
@@ -42,6 +52,7 @@ function(compile_together target)
 endfunction()
 
 file(GLOB_RECURSE COTAN_SOURCES CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER COTAN_SOURCES EXCLUDE REGEX "/src/distributed/")
 add_library(cotan ${COTAN_SOURCES})
 add_library(cotan::cotan ALIAS cotan)
 compile_together(cotan)
@@ -55,15 +66,20 @@ target_link_libraries(cotan PRIVATE fmt::fmt nlohmann_json::nlohmann_json Thread
 target_compile_features(cotan PUBLIC cxx_std_20)
 
 # A project that adds this one as a subdirectory gets the library alone.
-option(COTAN_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
-if(PROJECT_IS_TOP_LEVEL OR COTAN_BUILD_TESTS)
+option(COTAN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(COTAN_PYTHON "Build the Python package" OFF)
+if(PROJECT_IS_TOP_LEVEL OR COTAN_BUILD_TESTS OR COTAN_PYTHON)
   add_subdirectory(tools)
-  add_subdirectory(examples)
 endif()
 if(COTAN_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
-    add_subdirectory(bench)
-  endif()
+  add_subdirectory(bench)
+endif()
+if(COTAN_PYTHON)
+  add_subdirectory(python)
+endif()
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/distributed/CMakeLists.txt)
+  add_subdirectory(src/distributed)
 endif()

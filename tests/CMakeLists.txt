@@ -1,4 +1,4 @@
-# Each folder here but `emulator`, `python` and `support` becomes one executable, test_FOLDER.
+# Each folder here but those that are filtered out below becomes one executable, test_FOLDER.
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
@@ -17,7 +17,7 @@ else()
 endif()
 
 file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER TEST_SOURCES EXCLUDE REGEX "^(emulator|python|support)/")
+list(FILTER TEST_SOURCES EXCLUDE REGEX "^(distributed|emulator|package|python|support)/")
 foreach(source IN LISTS TEST_SOURCES)
   string(REGEX MATCH "^[^/]+" folder ${source})
   if(NOT TARGET test_${folder})

@@ -1,13 +1,15 @@
 # Programs and their libraries. They see Cotan through include/cotan alone.
 find_package(CLI11 REQUIRED)
 
-add_library(command cotan/bench.cpp cotan/compare.cpp cotan/describe.cpp cotan/einsum.cpp cotan/inputs.cpp cotan/run.cpp)
-target_link_libraries(command PUBLIC cotan PRIVATE fmt::fmt)
+add_library(command cotan/bench.cpp cotan/command.cpp cotan/compare.cpp cotan/describe.cpp cotan/einsum.cpp
+                    cotan/inputs.cpp cotan/options.cpp cotan/run.cpp)
+target_include_directories(command INTERFACE .)
+target_link_libraries(command PUBLIC cotan PRIVATE fmt::fmt CLI11::CLI11)
 
 # The target named cotan is the library.
-add_executable(cotan-command cotan/main.cpp cotan/options.cpp)
+add_executable(cotan-command cotan/main.cpp)
 set_target_properties(cotan-command PROPERTIES OUTPUT_NAME cotan)
-target_link_libraries(cotan-command PRIVATE command CLI11::CLI11)
+target_link_libraries(cotan-command PRIVATE command)
 # Optimising CLI11 takes far longer than it could ever save.
 set_source_files_properties(cotan/options.cpp PROPERTIES COMPILE_OPTIONS -O0
                                                          COMPILE_DEFINITIONS COTAN_VERSION="${PROJECT_VERSION}")
