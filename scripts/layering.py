@@ -23,12 +23,14 @@ LEVELS = [
     ["array"],
     ["contract"],
     ["nn"],
+    ["distributed"],
 ]
 LEVEL_OF = {folder: level for level, folders in enumerate(LEVELS) for folder in folders}
 # The other public headers belong to src/array.
 PUBLIC_HEADERS = {
-    **dict.fromkeys(["dtype.h", "error.h"], "base"),
+    **dict.fromkeys(["dtype.h", "error.h", "stop.h"], "base"),
     **dict.fromkeys(["einsum.h", "tensor_operations.h", "cotan.h"], "contract"),
+    "distributed.h": "distributed",
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 
@@ -51,7 +53,7 @@ def layer_of(file: Path) -> str:
 def objection(file: Path, name: str, header: Path | None) -> str | None:
     top = file.parts[0]
     if header is None:
-        third_party = "/" in name or "." in name
+        third_party = ("/" in name or "." in name) and not (file.name == "eigen.h" and name.startswith("Eigen/"))
         return (
             "a public header may include only its kind and the standard library"
             if top == "include" and third_party
