@@ -1,0 +1,22 @@
+# What find_package(cotan) reads. The libraries keep their dependencies to themselves, so it looks for none.
+if(CMAKE_VERSION VERSION_LESS 3.25)
+  set(cotan_FOUND FALSE)
+  set(cotan_NOT_FOUND_MESSAGE "Cotan needs CMake 3.25, and this is ${CMAKE_VERSION}")
+  return()
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/cotan-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/cotan-add-object.cmake)
+
+foreach(_cotan_component IN LISTS cotan_FIND_COMPONENTS)
+  if(TARGET cotan::${_cotan_component})
+    set(cotan_${_cotan_component}_FOUND TRUE)
+  else()
+    set(cotan_${_cotan_component}_FOUND FALSE)
+    if(cotan_FIND_REQUIRED_${_cotan_component})
+      set(cotan_FOUND FALSE)
+      set(cotan_NOT_FOUND_MESSAGE "This Cotan was built without the component ${_cotan_component}")
+    endif()
+  endif()
+endforeach()
+unset(_cotan_component)
