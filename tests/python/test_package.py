@@ -238,6 +238,8 @@ def test_a_project_fetches_it_from_a_git_url():
     assert private_words("\n".join(own)) == []
     if "ranks: phony" in build("--target", "help"):
         assert private_words(build("--target", "ranks", "--verbose").splitlines()[-1]) == []
-    # The rest are what find_package itself keeps in the cache.
-    expected = re.compile(r"cotan|fetchcontent|_DIR$|^CMAKE_HAVE_|^FIND_PACKAGE_|MPI|PKG_?CONFIG|^GIT_", re.IGNORECASE)
+    # All but the first are what CMake's own modules keep.
+    expected = re.compile(
+        r"cotan|fetchcontent|_DIR$|^CMAKE_HAVE_|^FIND_PACKAGE_|^MPI|^PKG_CONFIG|^GIT_|^__cmake", re.IGNORECASE
+    )
     assert [name for name in Path("build/new_variables").read_text().split(";") if not expected.search(name)] == []

@@ -1,6 +1,6 @@
 # A user's project. It finds Cotan installed or, given COTAN_URL, fetches it.
 cmake_minimum_required(VERSION 3.25)
-project(app LANGUAGES C CXX)
+project(app VERSION 1.0 LANGUAGES C CXX)
 
 get_directory_property(variables_before VARIABLES)
 if(DEFINED COTAN_URL)
