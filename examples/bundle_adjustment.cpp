@@ -1,6 +1,7 @@
 // Recovers cameras and points from noisy images of the points, by Levenberg-Marquardt. Cotan finds the Jacobian's
 // pattern from the index arrays, and Eigen reads the matrix where Cotan wrote it.
 #include <cotan/cotan.h>
+#include <cotan/eigen.h>
 
 #include <Eigen/SparseCholesky>
 #include <cmath>
@@ -45,13 +46,11 @@ double rms(const ct::Array& x) { return ct::sqrt(ct::mean(ct::square(x))).item()
 
 /// Solves (J'J + damping diag(J'J)) step = -J'r.
 Eigen::VectorXd damped_step(const ct::SparseMatrix& jacobian, const ct::Array& r, double damping) {
-  const Eigen::Map<const Eigen::SparseMatrix<double, Eigen::RowMajor>> j(
-      jacobian.rows(), jacobian.columns(), jacobian.nonzeros(), jacobian.row_offsets().data(),
-      jacobian.column_indices().data(), jacobian.values().data<double>().data());
+  const auto j = ct::to_eigen(jacobian);
   Eigen::SparseMatrix<double> normal = j.transpose() * j;
   normal.diagonal() *= 1 + damping;
   const Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> factors(normal);
-  return factors.solve(j.transpose() * -Eigen::VectorXd::Map(r.data<double>().data(), r.size()));
+  return factors.solve(j.transpose() * -ct::to_eigen<Eigen::VectorXd>(ct::ravel(r)));
 }
 
 /// The Jacobian's columns are the scene's leaves, in order.

@@ -1,4 +1,4 @@
-// All of Cotan's public API.
+// The core of Cotan's public API. The libraries nn.h, distributed.h and eigen.h are included by name.
 #pragma once
 
 #include <cotan/array.h>
@@ -30,6 +30,7 @@
 #include <cotan/sparse.h>
 #include <cotan/special.h>
 #include <cotan/stablehlo.h>
+#include <cotan/stop.h>
 #include <cotan/tensor_operations.h>
 #include <cotan/transforms.h>
 #include <cotan/tree.h>

@@ -45,8 +45,6 @@ class Literal {
   std::string bytes_;
 };
 
-Array view(DType dtype, const void* data, bool writable, Shape shape, std::optional<Strides> strides, Where where);
-
 }  // namespace detail
 
 /// A copy of a scalar, a container or nested containers of equal lengths, converted to `dtype` if that is given.
@@ -70,12 +68,21 @@ Array array(std::initializer_list<std::initializer_list<std::initializer_list<T>
   return detail::Literal(where).read(values, dtype);
 }
 
-/// The caller's memory as an array, without a copy. It must outlive the array and the views taken of it. Strides count
-/// elements and default to row-major. Unless T is const, `Executable::run` can write to it.
+struct ViewOptions {
+  std::optional<Strides> strides = none;
+  bool writable = false;
+  std::shared_ptr<void> owner = {};  ///< If given, it is held for as long as the array or any view of it lives.
+};
+/// The caller's memory as an array, without a copy. It must be aligned for `dtype`, and outlive the array and the views
+/// taken of it. Strides count elements and default to row-major.
+Array view(DType dtype, const void* data, Shape shape, ViewOptions options = {}, Where where = Where::current());
+/// The same with the type of `data`. Unless T is const, `Executable::run` can write to it.
 template <Element T>
 Array view(T* data, Shape shape, std::optional<Strides> strides = none, Where where = Where::current()) {
-  return detail::view(dtype_of<T>(), data, !std::is_const_v<T>, std::move(shape), std::move(strides), where);
+  return view(dtype_of<T>(), data, std::move(shape), {std::move(strides), !std::is_const_v<T>}, where);
 }
+/// The address on the host of the element at index 0 of a concrete array, from which its `strides` count.
+const void* address_of(const Operand& x);
 
 /// A row-major array with its own memory.
 Array copy(const Operand& x);

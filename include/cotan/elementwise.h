@@ -38,6 +38,12 @@ Array square(const Operand& x);
 Array abs(const Operand& x);
 /// -1, 0, 1 or NaN. Of a complex number, x / |x|, or 0.
 Array sign(const Operand& x);
+/// Whether the sign is minus, as it is for -0.
+Array signbit(const Operand& x);
+/// The magnitude of `x` with the sign of `y`.
+Array copysign(const Operand& x, const Operand& y);
+/// The float next to `x` in the direction of `y`.
+Array nextafter(const Operand& x, const Operand& y);
 /// NaN wins. At a tie the operands share the derivative equally.
 Array maximum(const Operand& a, const Operand& b);
 Array minimum(const Operand& a, const Operand& b);
@@ -56,6 +62,10 @@ Array exp(const Operand& x);
 Array expm1(const Operand& x);
 Array log(const Operand& x);
 Array log1p(const Operand& x);
+Array log2(const Operand& x);
+Array log10(const Operand& x);
+/// log(exp(a) + exp(b)) without overflow.
+Array logaddexp(const Operand& a, const Operand& b);
 Array sin(const Operand& x);
 Array cos(const Operand& x);
 Array atan(const Operand& x);
@@ -66,7 +76,8 @@ Array sinh(const Operand& x);
 Array cosh(const Operand& x);
 Array tanh(const Operand& x);
 Array erf(const Operand& x);
-/// x to the power y, with C's special cases.
+/// x to the power y, with C's special cases. Integers stay integers and wrap, a negative power of one being 0 unless it
+/// is 1 or -1.
 Array pow(const Operand& x, const Operand& y);
 /// With a C++ integer exponent that is not negative, integers stay integers, and small powers are plain products.
 template <std::integral T>
@@ -103,6 +114,7 @@ Array isinf(const Operand& x);
 Array isfinite(const Operand& x);
 Array logical_and(const Operand& a, const Operand& b);
 Array logical_or(const Operand& a, const Operand& b);
+Array logical_xor(const Operand& a, const Operand& b);
 Array logical_not(const Operand& x);
 
 /// `a` where `condition` is nonzero, else `b`. A NaN or infinity in the branch not taken stays out of derivatives.

@@ -8,6 +8,18 @@ namespace cotan {
 /// The program's graph in Graphviz's language, with each region as a cluster.
 std::string to_dot(const Program& program);
 
+/// One kernel of `Executable::plan`.
+struct KernelInfo {
+  std::string summary;  ///< What it fuses, such as "1 contraction, 2 maps".
+  std::int64_t bytes_read = 0;
+  std::int64_t bytes_written = 0;
+  /// Of the arena: what it uses, and what earlier kernels have left there for later ones. Its own parts may take turns.
+  std::int64_t live_bytes = 0;
+};
+
+/// In order. It is empty for the interpreter.
+std::vector<KernelInfo> kernels(const Executable& executable);
+
 struct KernelTime {
   std::string summary;  ///< What it fuses, such as "1 contraction, 2 maps".
   std::int64_t bytes_moved = 0;

@@ -14,9 +14,9 @@ Array sum(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});
 Array prod(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});
 Array mean(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});
 /// The sum of squared distances from the mean, over the count less `ddof`.
-Array var(const Operand& x, const AxisList& axes = {}, KeepDims keep = {}, int ddof = 0);
+Array var(const Operand& x, const AxisList& axes = {}, KeepDims keep = {}, double ddof = 0);
 /// The square root of `var`: NumPy's `std`, a name that C++ has taken.
-Array stddev(const Operand& x, const AxisList& axes = {}, KeepDims keep = {}, int ddof = 0);
+Array stddev(const Operand& x, const AxisList& axes = {}, KeepDims keep = {}, double ddof = 0);
 
 /// NaN wins, and ties share the derivative equally. An empty axis is an error.
 Array max(const Operand& x, const AxisList& axes = {}, KeepDims keep = {});

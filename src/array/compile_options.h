@@ -22,6 +22,8 @@ inline backend::Options backend_options(const CompileOptions& options) {
 }
 
 std::vector<backend::Route> routes_of(const ExecutableData& executable);
+/// Null for the interpreter.
+const plan::Plan* plan_of(const ExecutableData& executable);
 /// An array where the executable runs, with unspecified contents.
 Array allocate_for(const Executable& executable, const Type& type);
 

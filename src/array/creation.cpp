@@ -63,17 +63,25 @@ Array Literal::finish(DType given, std::optional<DType> wanted) const {
   return wanted ? astype(concrete(tensor), *wanted) : concrete(tensor);
 }
 
-Array detail::view(DType dtype, const void* data, bool writable, Shape shape, std::optional<Strides> strides,
-                   Where where) {
+Array view(DType dtype, const void* data, Shape shape, ViewOptions options, Where where) {
   const Call call("view", where);
+  auto& [strides, writable, owner] = options;
   const Type type{dtype, std::move(shape)};
   if (located([&] { return type.size(); }) > 0 && data == nullptr) refuse("the pointer to {} is null", to_string(type));
   if (strides && std::ssize(*strides) != type.rank()) {
     refuse("strides {} do not have one entry for each axis of {}", to_string(*strides), to_string(type));
   }
+  if (reinterpret_cast<std::uintptr_t>(data) % size_of(part_type(dtype)) != 0)
+    refuse("the memory is not aligned for {}", name_of(dtype));
   // The flag, not the pointer's type, guards read-only memory from here on.
   auto* bytes = static_cast<std::byte*>(const_cast<void*>(data));
-  return concrete({type, strides ? *std::move(strides) : row_major_strides(type.shape), bytes}, writable);
+  return concrete({type, strides ? *std::move(strides) : row_major_strides(type.shape), bytes, std::move(owner)},
+                  writable);
+}
+
+const void* address_of(const Operand& x) {
+  const Call call("address_of", x);
+  return tensor_of(x).data;
 }
 
 Array copy(const Operand& x) {

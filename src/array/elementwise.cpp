@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numbers>
 
 #include "array/axes.h"
 
@@ -118,6 +119,27 @@ Value of_parts(Value z) {
 
 Value round_to_zero(Value x) { return select(less(x, 0), ceil(x), floor(x)); }
 
+Value has_minus(Value x) { return less(ir::bitcast(x, ir::signed_like(x.dtype())), 0); }
+Value round_parts(Value z) { return ir::make_complex({rint(ir::real_part(z)), rint(ir::imag_part(z))}); }
+
+/// The larger, plus what the smaller adds. Equal infinities have no difference to take. With `maximum`, which shares
+/// its derivative at a tie, the second derivative there would be 0.
+Value log_of_sum(Value a, Value b) {
+  const Value larger = select(less(a, b), b, a);
+  const Value gap = select(equal(a, b) & is_infinite(a), 0, select(less(a, b), a, b) - larger);
+  return larger + ir::log1p(ir::exp(gap));
+}
+
+/// A logarithm to `base`. The product's rounding would miss the whole number that a power of the base should give.
+Array logarithm(std::string_view op, const Operand& x, double base) {
+  const Call call(op, x);
+  const Array rough = log(x) / (base == 2 ? std::numbers::ln2 : std::numbers::ln10);
+  if (is_complex(rough.dtype())) return rough;
+  const Array whole = round(stop_gradient(rough));
+  const Array is_power = isfinite(whole) & (pow(base, whole) == x) & (whole != rough);
+  return rough + where(is_power, whole - stop_gradient(rough), -0.0);
+}
+
 Array power_by_squaring(const Array& x, int64_t exponent) {
   if (exponent == 0) return broadcast_to(astype(1, x.dtype()), x.shape());
   if (exponent == 1) return x;
@@ -174,6 +196,15 @@ Array square(const Operand& x) {
 Array abs(const Operand& x) { return unary("abs", Domain::numbers, x, ir::abs, ir::complex_abs); }
 Array sign(const Operand& x) { return unary("sign", Domain::numbers, x, ir::sign, ir::complex_sign); }
 
+Array signbit(const Operand& x) { return unary("signbit", Domain::floats, x, has_minus); }
+Array copysign(const Operand& x, const Operand& y) {
+  return binary("copysign", Domain::floats, x, y,
+                [](Value a, Value b) { return select(has_minus(a) ^ has_minus(b), -a, a); });
+}
+Array nextafter(const Operand& x, const Operand& y) {
+  return binary("nextafter", Domain::floats, x, y, ir::next_after);
+}
+
 Array maximum(const Operand& a, const Operand& b) {
   return binary("maximum", Domain::any, a, b, [](Value x, Value y) { return is_bool(x) ? x | y : maximum(x, y); });
 }
@@ -190,13 +221,16 @@ Array clip(const Operand& x, const std::optional<Array>& low, const std::optiona
 Array floor(const Operand& x) { return unary("floor", Domain::any, x, if_float<ir::floor>); }
 Array ceil(const Operand& x) { return unary("ceil", Domain::any, x, if_float<ir::ceil>); }
 Array trunc(const Operand& x) { return unary("trunc", Domain::any, x, if_float<round_to_zero>); }
-Array round(const Operand& x) { return unary("round", Domain::any, x, if_float<ir::rint>); }
+Array round(const Operand& x) { return unary("round", Domain::any, x, if_float<ir::rint>, round_parts); }
 
 Array sqrt(const Operand& x) { return unary("sqrt", Domain::floats, x, ir::sqrt, ir::complex_sqrt); }
 Array exp(const Operand& x) { return unary("exp", Domain::floats, x, ir::exp, ir::complex_exp); }
 Array expm1(const Operand& x) { return unary("expm1", Domain::floats, x, ir::expm1, ir::complex_expm1); }
 Array log(const Operand& x) { return unary("log", Domain::floats, x, ir::log, ir::complex_log); }
 Array log1p(const Operand& x) { return unary("log1p", Domain::floats, x, ir::log1p, ir::complex_log1p); }
+Array log2(const Operand& x) { return logarithm("log2", x, 2); }
+Array log10(const Operand& x) { return logarithm("log10", x, 10); }
+Array logaddexp(const Operand& a, const Operand& b) { return binary("logaddexp", Domain::floats, a, b, log_of_sum); }
 Array sin(const Operand& x) { return unary("sin", Domain::floats, x, ir::sin, ir::complex_sin); }
 Array cos(const Operand& x) { return unary("cos", Domain::floats, x, ir::cos, ir::complex_cos); }
 Array atan(const Operand& x) { return unary("atan", Domain::floats, x, ir::atan, ir::complex_atan); }
@@ -227,7 +261,11 @@ Array relu(const Operand& x) {
   return unary("relu", Domain::numbers, x, [](Value value) { return select(less_equal(value, 0), 0, value); });
 }
 
-Array pow(const Operand& x, const Operand& y) { return binary("pow", Domain::floats, x, y, ir::pow, ir::complex_pow); }
+Array pow(const Operand& x, const Operand& y) {
+  const Call call("pow", x);
+  if (is_integer(common_dtype(Arrays{x, y}))) return binary("pow", Domain::numbers, x, y, ir::integer_power);
+  return binary("pow", Domain::floats, x, y, ir::pow, ir::complex_pow);
+}
 
 Array detail::integer_power(const Operand& x, int64_t exponent) {
   const Call call("pow", x);
@@ -236,7 +274,7 @@ Array detail::integer_power(const Operand& x, int64_t exponent) {
     return exponent >= 0 ? power_by_squaring(x, exponent) : power_by_squaring(1 / x, -exponent);
   }
   const bool by_products = exponent >= 0 && (is_integer(x.dtype()) || exponent <= kLargestMultipliedPower);
-  return by_products ? power_by_squaring(x, exponent) : pow(x, Array(exponent));
+  return by_products ? power_by_squaring(x, exponent) : pow(x, static_cast<double>(exponent));
 }
 
 Array complex(const Operand& re, const Operand& im) {
@@ -276,6 +314,7 @@ Array logical_and(const Operand& a, const Operand& b) {
 Array logical_or(const Operand& a, const Operand& b) {
   return binary("logical_or", Domain::truth, a, b, [](Value x, Value y) { return x | y; });
 }
+Array logical_xor(const Operand& a, const Operand& b) { return binary("logical_xor", Domain::truth, a, b, differ); }
 Array logical_not(const Operand& x) {
   return unary("logical_not", Domain::truth, x, [](Value value) { return ~value; });
 }

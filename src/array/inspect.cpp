@@ -9,6 +9,7 @@
 #include "backend/gpu/device.h"
 #include "backend/timing.h"
 #include "graph/dot.h"
+#include "plan/report.h"
 
 namespace cotan {
 
@@ -45,6 +46,14 @@ std::vector<Tensor> tensors_for(const ProgramData& program, const Arrays& inputs
 
 std::string to_dot(const Program& program) { return ir::to_dot(Access::data(program)->graph); }
 
+std::vector<KernelInfo> kernels(const Executable& executable) {
+  const plan::Plan* const plan = plan_of(*Access::data(executable));
+  if (plan == nullptr) return {};
+  return mapped(plan::report_kernels(*plan), [](const plan::KernelReport& report) {
+    return KernelInfo{report.summary, report.bytes_read, report.bytes_written, report.live_bytes};
+  });
+}
+
 std::vector<KernelTime> time_kernels(const Program& program, const Arrays& inputs, int runs,
                                      const CompileOptions& options, Where where) {
   const Call call("time_kernels", where);
@@ -62,12 +71,14 @@ std::vector<KernelTime> time_kernels(const Program& program, const Arrays& input
 std::vector<BackendInfo> backends() {
   std::vector<BackendInfo> all;
   for (const backend::Backend& row : backend::backends()) {
-    BackendInfo& info = all.emplace_back(
-        BackendInfo{std::string(row.name), std::string(row.kind), row.status(), cells_of(row.coverage)});
-    if (!row.has_device() || info.status != "ready") continue;
-    const std::shared_ptr<gpu::Device> device = backend::device_of({.backend = info.name});
-    info.coverage = cells_of(row.on(*device).coverage);
-    info.device = to_string(device->description());
+    for (const std::string& name : row.names()) {
+      BackendInfo& info =
+          all.emplace_back(BackendInfo{name, std::string(row.kind), row.status(name), cells_of(row.coverage)});
+      if (!row.has_device() || info.status != "ready") continue;
+      const std::shared_ptr<gpu::Device> device = backend::device_of({.backend = info.name});
+      info.coverage = cells_of(row.on(*device).coverage);
+      info.device = to_string(device->description());
+    }
   }
   return all;
 }

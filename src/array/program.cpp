@@ -246,6 +246,8 @@ std::vector<backend::Route> detail::routes_of(const ExecutableData& executable) 
   return backend::routes_of(executable.program().graph, executable.options(), executable.as_traced());
 }
 
+const plan::Plan* detail::plan_of(const ExecutableData& executable) { return executable.as_traced().plan(); }
+
 Array detail::allocate_for(const Executable& executable, const Type& type) {
   return Access::data(executable)->allocate(type);
 }

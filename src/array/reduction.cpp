@@ -107,15 +107,15 @@ Array mean(const Operand& x, const AxisList& axes, KeepDims keep) {
   return on_floats(x, [&](const Array& terms) { return sum(terms, axes, keep) / count; });
 }
 
-Array var(const Operand& x, const AxisList& axes, KeepDims keep, int ddof) {
+Array var(const Operand& x, const AxisList& axes, KeepDims keep, double ddof) {
   const Call call("var", x);
-  const int64_t freedom = std::max<int64_t>(term_count(x, axes) - ddof, 0);
+  const double freedom = std::max(static_cast<double>(term_count(x, axes)) - ddof, 0.0);
   return on_floats(x, [&](const Array& terms) {
     return sum(squared_magnitude(terms - spread(mean(terms, axes), x, axes)), axes, keep) / freedom;
   });
 }
 
-Array stddev(const Operand& x, const AxisList& axes, KeepDims keep, int ddof) {
+Array stddev(const Operand& x, const AxisList& axes, KeepDims keep, double ddof) {
   const Call call("stddev", x);
   return on_floats(x, [&](const Array& terms) { return sqrt(var(terms, axes, keep, ddof)); });
 }

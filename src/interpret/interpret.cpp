@@ -1,6 +1,7 @@
 #include "interpret/interpret.h"
 
 #include "base/float_mode.h"
+#include "base/stop.h"
 #include "graph/walk.h"
 
 namespace cotan::ir {
@@ -50,6 +51,7 @@ Interpreter::Interpreter(const Graph& graph) : graph_(in_primitives(graph)), ret
 }
 
 Tensors Interpreter::run(Tensors inputs) const {
+  throw_if_stopped();
   Tensors values(graph_.types.size());
   assign(values, graph_.inputs, inputs);
   inputs.clear();

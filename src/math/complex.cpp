@@ -11,12 +11,6 @@ namespace {
 
 using namespace math;  // NOLINT(google-build-using-namespace): these functions are written in its tools.
 
-/// `x`, negated if `by` is negative or -0. A NaN's sign is outside the promise, so that must not show.
-Value times_sign_of(Value x, Value by) {
-  const Value flipped = flip_sign(x, to_bits(by));
-  return select(equal(by, by), flipped, x);
-}
-
 /// size * wave * factor, where `wave` is a sine or a cosine and `factor` is positive. It is zero wherever `wave` is.
 Value modulated(Value size, Value wave, Value factor) {
   const Value zero = times_sign_of(wave, size);
@@ -26,6 +20,11 @@ Value modulated(Value size, Value wave, Value factor) {
 
 /// The angle `y`, but 0 if it is not finite where it does not matter.
 Value tamed(Value y, Value is_irrelevant) { return select(~less(abs(y), kInfinity) & is_irrelevant, 0, y); }
+
+/// A part that is `size` times a wave of `angle`. C keeps a size of zero or infinity where there is no such wave.
+Value unless_extreme(Value part, Value is_extreme, Value size, Value angle) {
+  return select(~less(abs(angle), kInfinity) & is_extreme, size, part);
+}
 
 Value log_of_length(Value x, Value y) {
   const Rescaled point = rescale(x, y);
@@ -64,7 +63,8 @@ struct Exp {
     const Value size = exp(select(large, z.re * 0.5, z.re));
     const Value factor = select(large, size, 1);
     const Value y = tamed(z.im, equal(z.re, -kInfinity));
-    return {size * cos(y) * factor, modulated(size, sin(y), factor)};
+    const Value re = size * cos(y) * factor;
+    return {unless_extreme(re, equal(z.re, kInfinity), size, y), modulated(size, sin(y), factor)};
   }
 
   static Tangent jvp(const Primals& p, Tangent dz) { return dz * p.result(); }
@@ -132,7 +132,10 @@ struct Sinh {
 
   static Parts define(const Parts& z) {
     const Hyperbolic x = hyperbolic(z.re);
-    return {x.sinh * cos(z.im) * x.factor, modulated(x.cosh, sin(z.im), x.factor)};
+    const Value re = x.sinh * cos(z.im) * x.factor;
+    const Value is_zero = equal(z.re, 0);
+    return {unless_extreme(re, is_zero | equal(abs(z.re), kInfinity), z.re, z.im),
+            modulated(x.cosh, sin(z.im), x.factor)};
   }
 
   static Tangent jvp(const Primals& p, Tangent dz) { return dz * complex_cosh(p[0]); }
@@ -143,7 +146,10 @@ struct Cosh {
 
   static Parts define(const Parts& z) {
     const Hyperbolic x = hyperbolic(z.re);
-    return {x.cosh * cos(z.im) * x.factor, modulated(x.sinh, sin(z.im), x.factor)};
+    const Value re = x.cosh * cos(z.im) * x.factor;
+    const Value im = modulated(x.sinh, sin(z.im), x.factor);
+    const Value width = abs(z.re);
+    return {unless_extreme(re, equal(width, kInfinity), width, z.im), unless_extreme(im, equal(width, 0), width, z.im)};
   }
 
   static Tangent jvp(const Primals& p, Tangent dz) { return dz * complex_sinh(p[0]); }
@@ -177,7 +183,9 @@ struct Tanh {
     const Value cosine = cos(y);
     const Value weight = exp_of_negative(exponent) * 4 * cosine;
     const Value denominator = fma(weight, cosine, drop * drop);
-    return {times_sign_of(abs(drop * (drop + 2)) / denominator, z.re), weight * sin(y) / denominator};
+    const Value re = times_sign_of(abs(drop * (drop + 2)) / denominator, z.re);
+    const Value im = weight * sin(y) / denominator;
+    return {unless_extreme(re, equal(z.re, 0), z.re, z.im), unless_extreme(im, equal(z.im, 0), z.im, z.re)};
   }
 
   // Not 1 - result^2, which loses every digit in the tails.

@@ -1,6 +1,9 @@
 // The inverse functions of complex numbers. Kahan's products of two roots put the branch cuts in their places, and
 // never subtract nearly equal numbers.
+#include <numbers>
+
 #include "math/complex.h"
+#include "math/float_tools.h"
 #include "math/math.h"
 #include "math/special.h"
 #include "ops/complex.h"
@@ -16,6 +19,31 @@ std::array<Parts, 2> roots_beside(const Parts& z) {
   return {root_of(left, -z.im), root_of(z.re + 1, z.im)};
 }
 
+/// Where C gives a limit and the formulas would give NaN: at infinity, and at an unknown height on the imaginary axis.
+struct Limit {
+  explicit Limit(const Parts& z) {
+    const Value width = abs(z.re);
+    const Value is_wide = equal(width, math::kInfinity);
+    const Value is_infinite = is_wide | equal(abs(z.im), math::kInfinity);
+    const Value is_unknown = not_equal(z.im, z.im);
+    const Value is_on_axis = equal(width, 0) & is_unknown;
+    applies = is_infinite | is_on_axis;
+    height = select(is_on_axis, 1, abs(z.im));
+    logarithm = select(is_infinite, math::kInfinity, z.im);
+  }
+
+  Value applies;
+  Value height;     ///< With the real part, it gives the direction of z in the upper half plane.
+  Value logarithm;  ///< Of the magnitude.
+};
+
+/// The angle of z, or else twice that of the point (x, y).
+Value doubled_angle(const Limit& limit, const Parts& z, Value y, Value x) {
+  const Value rise = select(limit.applies, limit.height, y);
+  const Value angle = atan2(rise, select(limit.applies, z.re, x));
+  return select(limit.applies, angle, angle * 2);
+}
+
 /// Between an odd circular function and its hyperbolic twin, the real and the imaginary axis change places.
 Value twin_of(Value (*f)(Value), Value z) { return exchange_parts(f(exchange_parts(z))); }
 
@@ -27,27 +55,45 @@ Value exchange_parts(Value z) {
 }
 
 Value complex_asin(Value z) {
-  const auto [a, b] = roots_beside(parts_of(z));
+  const Parts point = parts_of(z);
+  const Limit limit(point);
+  const auto [a, b] = roots_beside(point);
   const Value across = fma(a.re, b.re, -(a.im * b.im));
-  return make_complex({atan2(real_part(z), across), asinh(fma(a.re, b.im, -(a.im * b.re)))});
+  const Value re = atan2(point.re, select(limit.applies, limit.height, across));
+  const Value im = asinh(fma(a.re, b.im, -(a.im * b.re)));
+  return make_complex({re, select(limit.applies, math::times_sign_of(limit.logarithm, point.im), im)});
 }
 
 Value complex_acos(Value z) {
-  const auto [a, b] = roots_beside(parts_of(z));
-  return make_complex({atan2(a.re, b.re) * 2, asinh(fma(b.re, a.im, -(b.im * a.re)))});
+  const Parts point = parts_of(z);
+  const Limit limit(point);
+  const auto [a, b] = roots_beside(point);
+  const Value re = doubled_angle(limit, point, a.re, b.re);
+  const Value im = asinh(fma(b.re, a.im, -(b.im * a.re)));
+  return make_complex({re, select(limit.applies, -math::times_sign_of(limit.logarithm, point.im), im)});
 }
 
 Value complex_acosh(Value z) {
-  const auto [x, y] = parts_of(z);
-  const Parts a = root_of(x - 1, y);
-  const Parts b = root_of(x + 1, y);
-  return make_complex({asinh(fma(a.re, b.re, a.im * b.im)), atan2(a.im, b.re) * 2});
+  const Parts point = parts_of(z);
+  const Limit limit(point);
+  const Parts a = root_of(point.re - 1, point.im);
+  const Parts b = root_of(point.re + 1, point.im);
+  const Value re = asinh(fma(a.re, b.re, a.im * b.im));
+  const Value im = doubled_angle(limit, point, a.im, b.re);
+  const Value signed_im = select(limit.applies, math::times_sign_of(im, point.im), im);
+  return make_complex({select(limit.applies, limit.logarithm, re), signed_im});
 }
 
 Value complex_atanh(Value z) {
+  const Parts point = parts_of(z);
+  const Limit limit(point);
   const Value first = complex_log1p(z);
   const auto [re, im] = parts_of(first - complex_log1p(-z));
-  return make_complex({re * 0.5, im * 0.5});
+  const Value zero = math::times_sign_of(full_like(point.re, 0), point.re);
+  const Value quarter_turn = math::times_sign_of(full_like(point.im, std::numbers::pi / 2), point.im);
+  const Value has_limit = limit.applies & equal(point.im, point.im);
+  const Value half_re = select(limit.applies, zero, re * 0.5);
+  return make_complex({half_re, select(has_limit, quarter_turn, im * 0.5)});
 }
 
 Value complex_asinh(Value z) { return twin_of(complex_asin, z); }

@@ -35,7 +35,8 @@ Value truncated_remainder(Value a, Value b) { return is_float(a.dtype()) ? float
 Value truncated_quotient(Value a, Value b) {
   if (!is_float(a.dtype())) return a / b;
   const Value rest = float_remainder(a, b);
-  return rint(select(equal(rest, rest), a - rest, a) / b);
+  const Value multiple = select(equal(a, rest), a * 0, a - rest);  // A zero, too, has the sign of a.
+  return rint(select(equal(rest, rest), multiple, a) / b);
 }
 
 Value floored_remainder(Value a, Value b) {

@@ -19,6 +19,11 @@ Value flip_sign(Value x, Value bits) {
   return bitcast(to_bits(x) ^ sign, x.dtype());
 }
 
+Value times_sign_of(Value x, Value by) {
+  const Value flipped = flip_sign(x, to_bits(by));
+  return select(equal(by, by), flipped, x);
+}
+
 Value at_least(Value x, double low) { return select(less(x, low), low, x); }
 
 Value at_most(Value x, double high) { return select(less(high, x), high, x); }

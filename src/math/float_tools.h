@@ -32,6 +32,8 @@ Format format_of(Value x);
 Value to_bits(Value x);
 /// `x`, negated where the top bit of `bits` is set.
 Value flip_sign(Value x, Value bits);
+/// `x`, negated if `by` is negative or -0. A NaN's sign is outside the promise, so that must not show.
+Value times_sign_of(Value x, Value by);
 /// The larger or smaller of the two, and NaN for NaN. Each is one instruction, which `maximum` and `minimum` are not.
 Value at_least(Value x, double low);
 Value at_most(Value x, double high);

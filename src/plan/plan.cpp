@@ -98,6 +98,7 @@ Plan make_plan(const ir::Graph& graph, std::span<const Strides> input_strides, c
   inline_shifted_values(planner, program.body);
   remove_dead_writes(planner, program.body);
   update_carries_in_place(planner, program);
+  plan.updates_inputs = !program.carries.empty();
   plan.tree = std::move(program.body);
   remove_dead_writes(planner, plan.tree);
   unify_axes(planner, plan.tree);

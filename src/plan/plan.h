@@ -21,8 +21,9 @@ struct Plan {
   Workspace workspace;
   Choices choices{};
   std::vector<Verdict> verdicts;  ///< One for each product that was offered to a library.
-  KernelKinds kinds;              ///< Of a GPU's launches.
-  std::string server = "cpu";     ///< The backend that runs whatever no library took.
+  bool updates_inputs = false;
+  KernelKinds kinds;           ///< Of a GPU's launches.
+  std::string server = "cpu";  ///< The backend that runs whatever no library took.
 };
 
 struct Options {

@@ -67,6 +67,35 @@ int64_t bytes_of(const Module& module, Storage storage) {
   return bytes;
 }
 
+/// Buffers that take turns within a kernel share addresses, so each address counts once.
+void note_live_bytes(const Plan& plan, std::vector<KernelReport>& reports) {
+  std::map<BufferId, std::pair<std::size_t, std::size_t>> lives;
+  const std::function<void(const Block&, std::size_t)> visit = [&](const Block& block, std::size_t k) {
+    for (const Step& step : block) {
+      for (const Expr load : loads_of(roots_of(step))) {
+        if (plan.module->buffer_of(load).storage == Storage::arena)
+          lives.try_emplace(load->buffer(), k, k).first->second.second = k;
+      }
+      visit(step.body, k);
+      visit(step.last, k);
+    }
+  };
+  std::vector<std::multimap<int64_t, int64_t>> spans(reports.size());
+  for (std::size_t k = 0; k < reports.size(); ++k) visit(plan.kernels[k].steps, k);
+  for (const auto& [id, life] : lives) {
+    const Buffer& buffer = plan.module->buffers[id];
+    for (std::size_t k = life.first; k <= life.second; ++k)
+      spans[k].emplace(buffer.position, buffer.position + buffer.bytes());
+  }
+  for (std::size_t k = 0; k < reports.size(); ++k) {
+    int64_t reached = 0;
+    for (const auto& [from, to] : spans[k]) {
+      reports[k].live_bytes += std::max<int64_t>(to - std::max(from, reached), 0);
+      reached = std::max(reached, to);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<KernelReport> report_kernels(const Plan& plan) {
@@ -84,6 +113,7 @@ std::vector<KernelReport> report_kernels(const Plan& plan) {
       report.bytes_written += touch.writes ? bytes : 0;
     }
   }
+  note_live_bytes(plan, reports);
   return reports;
 }
 

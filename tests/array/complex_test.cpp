@@ -98,6 +98,35 @@ TEST(Complex, TheSignOfZeroPicksTheSideOfABranchCut) {
   expect_everywhere([](In x) { return imag(pow(x[0], 0.5)); }, {z}, array({1.0, -1.0}));
 }
 
+TEST(Complex, FunctionsHaveTheValuesOfCAtInfinitiesAndNan) {
+  using Ours = Array (*)(const Operand&);
+  using Theirs = C (*)(const C&);
+  const std::initializer_list<std::tuple<const char*, Ours, Theirs>> functions{
+      {"sqrt", sqrt, std::sqrt},    {"exp", exp, std::exp},       {"log", log, std::log},
+      {"sin", sin, std::sin},       {"cos", cos, std::cos},       {"tan", tan, std::tan},
+      {"sinh", sinh, std::sinh},    {"cosh", cosh, std::cosh},    {"tanh", tanh, std::tanh},
+      {"asin", asin, std::asin},    {"acos", acos, std::acos},    {"atan", atan, std::atan},
+      {"asinh", asinh, std::asinh}, {"acosh", acosh, std::acosh}, {"atanh", atanh, std::atanh}};
+  const std::array<double, 7> parts{0.0, -0.0, 0.5, -2.0, kInf, -kInf, kNan};
+  for (const auto& [name, ours, theirs] : functions) {
+    for (const double re : parts) {
+      for (const double im : parts) {
+        if (std::isfinite(re) && std::isfinite(im)) continue;
+        const C found = ours(array(C(re, im))).item<C>();
+        const C wanted = theirs(C(re, im));
+        // C leaves a sign open beside a NaN.
+        const bool has_nan = std::ranges::any_of(std::array{re, im, wanted.real(), wanted.imag()},
+                                                 [](double part) { return std::isnan(part); });
+        const auto same = [&](double a, double b) {
+          return std::isnan(b) ? std::isnan(a) : a == b || (has_nan && a == -b);
+        };
+        EXPECT_TRUE(same(found.real(), wanted.real()) && same(found.imag(), wanted.imag()))
+            << name << C(re, im) << " is " << found << ", not " << wanted;
+      }
+    }
+  }
+}
+
 TEST(Complex, InfinitiesAndZerosGiveTheirLimits) {
   EXPECT_TRUE(identical(exp(array({C(-kInf, kNan), C(kInf, 0)})), array({C(0, 0), C(kInf, 0)})));
   EXPECT_TRUE(identical(log(array({C(0), C(kInf, kNan)})), array({C(-kInf, 0), C(kInf, kNan)})));

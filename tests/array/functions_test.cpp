@@ -61,6 +61,54 @@ TEST(Views, SeeTheCallersMemoryThroughAnyStrides) {
                     array({{4, 4, 4}, {5, 5, 50}}));
 }
 
+TEST(Views, HoldTheirOwnerForAsLongAsAnyPartLives) {
+  auto memory = std::make_shared<std::vector<double>>(std::vector{1.0, 2.0, 3.0});
+  const std::weak_ptr<void> alive = memory;
+  std::optional<Array> last = view(f64, memory->data(), {3}, {.owner = memory})[slice(2, none)];
+  EXPECT_EQ(address_of(*last), &memory->back());
+  EXPECT_THROW(view(f64, reinterpret_cast<char*>(memory->data()) + 1, {1}), Error);
+  memory.reset();
+  EXPECT_EQ(last->item(), 3);
+  last.reset();
+  EXPECT_TRUE(alive.expired());
+}
+
+TEST(Signs, AreThoseOfTheBits) {
+  const Array x = array({-0.0, 0.0, -2.0, 3.0});
+  EXPECT_TRUE(identical(signbit(x), array({true, false, true, false})));
+  expect_everywhere([](const Arrays& in) { return copysign(in[0], flip(in[0])); }, {x}, array({0.0, -0.0, 2.0, -3.0}));
+  expect_everywhere([](const Arrays& in) { return nextafter(in[0], 3.0); }, {x},
+                    array({5e-324, 5e-324, std::nextafter(-2.0, 0.0), 3.0}));
+  EXPECT_TRUE(identical(logical_xor(x, array({0, 1, 0, 1})), array({false, true, true, false})));
+}
+
+TEST(Signs, OfAZeroQuotientAreThoseOfTheDivision) {
+  const Array x = array({-0.0, -0.0, -1.0, 1.0, -1.0});
+  const Array y = array({2.0, -2.0, -3.0, -3.0, -double{INFINITY}});
+  EXPECT_TRUE(identical(truncate_divide(x, y), array({-0.0, 0.0, 0.0, -0.0, 0.0})));
+  EXPECT_TRUE(identical(floor_divide(x, y), array({-0.0, 0.0, 0.0, -1.0, 0.0})));
+}
+
+TEST(Logarithms, OfAPowerOfTheBaseAreWhole) {
+  const Array exponents = astype(arange(-1074, 1024), f64);
+  expect_everywhere([](const Arrays& in) { return log2(in[0]); }, {pow(2.0, exponents)}, exponents);
+  EXPECT_TRUE(identical(log10(array({1e-3, 1.0, 1e3, 1e15, 1e22})), array({-3.0, 0.0, 3.0, 15.0, 22.0})));
+  EXPECT_DOUBLE_EQ(grad([](const Array& x) { return log10(x); })(1e3).item(), 1e-3 / std::log(10.0));
+}
+
+TEST(Logarithms, AddWithoutOverflowAndAreSmoothAtATie) {
+  const double inf = INFINITY;
+  EXPECT_TRUE(
+      identical(logaddexp(array({1e4, -inf, inf, -inf}), array({0.0, -inf, inf, 2.0})), array({1e4, -inf, inf, 2.0})));
+  const Array curvature = hessian([](const Array& x) { return logaddexp(x[0], x[1]); })(ones({2}));
+  EXPECT_TRUE(identical(curvature, array({{0.25, -0.25}, {-0.25, 0.25}})));
+}
+
+TEST(Powers, OfIntegersAreIntegers) {
+  expect_everywhere([](const Arrays& in) { return pow(in[0], in[1]); },
+                    {array({2, -1, 2, 3, 2}), array({10, -3, -1, 0, 32})}, array({1024, -1, 0, 1, 0}));
+}
+
 TEST(Printing, ShowsRowsAndTheTypeAndAbridgesLargeArrays) {
   EXPECT_EQ(to_string(counting({2, 2})), "[[0, 1],\n [2, 3]] : i32[2,2]");
   EXPECT_EQ(to_string(array(0.1F)), "0.1 : f32[]");

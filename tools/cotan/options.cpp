@@ -40,7 +40,9 @@ void add_code_options(CLI::App& verb, Options& options) {
       ->check(CLI::IsMember({"exact", "fast"}))
       ->type_name("TEXT");
   verb.add_flag("--tf32", options.tf32, "Under fast numerics, let a GPU round the factors of f32 products to TF32");
-  verb.add_option("--cpu", options.cpu, "The processor, such as x86-64-v3; by default this one")->type_name("NAME");
+  verb.add_option("--cpu", options.cpu,
+                  "The processor, such as x86-64-v3. By default this one, but for an object a common one")
+      ->type_name("NAME");
 }
 
 void add_program(CLI::App& verb, Options& options) {

@@ -11,6 +11,7 @@
 #include "backend/cpu/jit.h"
 #include "base/check.h"
 #include "base/float_mode.h"
+#include "base/stop.h"
 #include "kernel/print.h"
 #include "plan/plan.h"
 
@@ -78,14 +79,15 @@ class CpuProgram final : public backend::Compiled {
 
   void run(void* const* buffers) const override {
     Memory workspace = workspaces_.take();
-    run_in(workspace.get(), buffers);
+    const std::atomic<bool>& stop = flag();
+    enter(workspace.get(), buffers, stop);
     workspaces_.give_back(std::move(workspace));
+    throw_if_stopped(stop);
   }
 
   void run_in(std::byte* workspace, void* const* buffers) const override {
-    const Context context{buffers, constants_.data(), workspace, parallel_for, call_host, plan_.module.get()};
-    const DefaultFloatMode mode;
-    code_.entry(&context);
+    enter(workspace, buffers, flag());
+    throw_if_stopped(flag());
   }
 
   std::string show(backend::Stage stage) const override {
@@ -101,6 +103,15 @@ class CpuProgram final : public backend::Compiled {
   const plan::Plan* plan() const override { return &plan_; }
 
  private:
+  /// Stopping must not leave an input half updated.
+  const std::atomic<bool>& flag() const { return plan_.updates_inputs ? kNeverStops : stop_flag(); }
+
+  void enter(std::byte* workspace, void* const* buffers, const std::atomic<bool>& stop) const {
+    const Context context{buffers, constants_.data(), workspace, parallel_for, call_host, plan_.module.get(), &stop};
+    const DefaultFloatMode mode;
+    code_.entry(&context);
+  }
+
   plan::Plan plan_;
   Machine machine_;
   LoadedCode code_;

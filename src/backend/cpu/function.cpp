@@ -21,6 +21,15 @@ std::string at_byte(const std::string& base, const std::string& offset) {
   return fmt::format("getelementptr i8, ptr {}, i64 {}", base, offset);
 }
 
+/// Whether it takes so long that a user may want to stop it. A map's innermost loop ends with its array.
+bool is_long(const Step& loop) {
+  constexpr double kInstructions = 1e9;
+  const bool is_innermost =
+      std::ranges::all_of(loop.body, [](const Step& step) { return step.action == Action::assign; });
+  return (loop.binding == kernel::Binding::serial || !is_innermost) && extent_of(loop.variable) >= 8 &&
+         work_of(loop) > kInstructions;
+}
+
 void note_written(const Block& block, std::unordered_set<BufferId>& written) {
   for (const Step& step : block) {
     for (const kernel::Store& store : step.stores) written.insert(store.target->buffer());
@@ -127,6 +136,14 @@ Register Function::test(Expr condition) {
   return value;
 }
 
+/// Loops that end early leave wrong values, but no index that could leave its buffer.
+Register Function::unless_stopped(const Register& goes_on) {
+  if (output_.standalone) return goes_on;
+  const Register stop = writer_.value(
+      u8, 1, fmt::format("load atomic i8, ptr {} monotonic, align 1", from_context(offsetof(Context, stop))));
+  return writer_.binary("and", goes_on, writer_.compare("eq", stop, literal({u8, 0})));
+}
+
 void Function::write_repeat(const Step& loop) {
   Writer& w = writer_;
   const std::string head = w.new_name();
@@ -136,7 +153,7 @@ void Function::write_repeat(const Step& loop) {
     w.line(fmt::format("br {}, label {}, label {}", enters.typed(), head, after));
     w.label(head);
     write(loop.body);
-    w.line(fmt::format("br {}, label {}, label {}", test(loop.condition).typed(), head, after));
+    w.line(fmt::format("br {}, label {}, label {}", unless_stopped(test(loop.condition)).typed(), head, after));
     w.label(after);
   });
 }
@@ -210,7 +227,9 @@ void Function::write_loop(const Step& loop, const Register& begin, const Registe
     w.line("br label " + latch);
     w.label(latch);
     w.line(fmt::format("{} = add nuw nsw {}, 1", next, counter.typed()));
-    w.line(fmt::format("br {}, label {}, label {}", w.compare("eq", {next}, end).typed(), after, head));
+    const Register goes_on = w.compare("ne", {next}, end);
+    w.line(fmt::format("br {}, label {}, label {}", (is_long(loop) ? unless_stopped(goes_on) : goes_on).typed(), head,
+                       after));
     w.label(after);
   });
 }

@@ -71,6 +71,7 @@ class Function {
   void write_branch(const kernel::Step& branch);
   void write_host_call(const kernel::Step& call);
   Register test(Expr condition);
+  Register unless_stopped(const Register& goes_on);
   /// Opens a level for `body`, writes to it with `contents` and closes it.
   void nested(const kernel::Block& body, bool is_conditional, const std::function<void()>& contents);
   std::string from_context(std::size_t offset);

@@ -20,6 +20,7 @@ struct Context {
   /// Makes the call with this number, of those that `host` knows.
   void (*host_call)(const void* host, std::int64_t number, void* const* buffers) noexcept;
   const void* host;
+  const void* stop;  ///< A byte. Once it is not 0, each long loop ends after the step that it is in.
 };
 
 using Entry = void (*)(const Context* context);
