@@ -2,10 +2,20 @@
 BUILD := build/release
 VENV := build/venv
 
-.PHONY: build demo test lint packages clean
+.PHONY: build python wheel demo test lint packages clean
 
 build: $(BUILD)/build.ninja
 	cmake --build --preset release
+
+# The Python package, which then imports from $(BUILD)/python.
+python: with-python
+	cmake --build --preset release --target python-package
+
+# A wheel that holds LLVM and every other library that it needs, in build/wheel.
+wheel: $(VENV)/installed
+	rm -rf $(BUILD)/wheel build/wheel
+	$(VENV)/bin/pip wheel --no-deps --wheel-dir $(BUILD)/wheel --config-settings build-dir=build/for-wheel .
+	PATH="$(abspath $(VENV))/bin:$$PATH" auditwheel repair --wheel-dir build/wheel $(BUILD)/wheel/*.whl
 
 # DATA, if given, is a CSV or an ADBench gmm file. It goes through the environment, where any file name is safe.
 demo: export DATA_FILE := $(value DATA)
@@ -13,9 +23,24 @@ demo: $(BUILD)/build.ninja
 	cmake --build --preset release --target cotan-demo
 	@$(BUILD)/bin/cotan-demo --plot build/mixture.svg $${DATA_FILE:+-- "$$DATA_FILE"}
 
-test: build $(VENV)/installed test-packages
+test: with-python test-packages
+	cmake --build --preset release
 	ctest --preset release
 	$(VENV)/bin/python -m pytest
+
+# Installs from a wheel and from a git URL, by pip and by FetchContent. Each compiles the library again.
+.PHONY: test-install
+test-install: wheel
+	cmake --build --preset release
+	COTAN_TEST_INSTALL=1 $(VENV)/bin/python -m pytest -k 'fetches or pip_installs'
+
+# The tests of the array API standard. SUITE is a checkout of data-apis/array-api-tests, with its submodule.
+.PHONY: test-array-api
+test-array-api: python
+	$(VENV)/bin/pip install --quiet -r "$(SUITE)/requirements.txt"
+	cd "$(SUITE)" && PYTHONPATH="$(abspath $(BUILD))/python" ARRAY_API_TESTS_MODULE=cotan "$(abspath $(VENV))/bin/python" -m \
+	  pytest -q array_api_tests --disable-deadline --disable-data-dependent-shapes --max-examples $(or $(EXAMPLES),100) \
+	  --skips-file "$(CURDIR)/tests/python/array_api_exclusions.txt"
 
 # Compares cotan::nn with PyTorch. TORCH_PYTHON is a Python that has torch, transformers, ml_dtypes and pytest.
 .PHONY: test-torch
@@ -28,12 +53,11 @@ test-torch: $(BUILD)/build.ninja
 .PHONY: gpu-check
 gpu-check: $(BUILD)/build.ninja
 	cmake --build --preset release --target test_gpu test_backend cotan-bench
-	$(BUILD)/bin/cotan-bench --seconds 0.5 gpu $(if $(SIDE),--side $(SIDE))
 	COTAN_TEST_SAMPLES=$(or $(SAMPLES),100) $(BUILD)/tests/test_gpu --gtest_brief=1 --gtest_filter='*OnDevice*'
 	$(BUILD)/tests/test_backend --gtest_brief=1 --gtest_filter='Coverage.*'
+	$(BUILD)/bin/cotan-bench --seconds 0.5 gpu $(if $(SIDE),--side $(SIDE))
 
-lint: $(BUILD)/build.ninja $(VENV)/installed lint-packages
-	cmake --preset release --log-level=WARNING
+lint: python lint-packages
 	$(VENV)/bin/python scripts/lint.py $(BUILD)
 
 packages:
@@ -45,7 +69,10 @@ clean:
 $(BUILD)/build.ninja: CMakePresets.json | packages
 	cmake --preset release
 
-.PHONY: lint-packages test-packages
+.PHONY: with-python lint-packages test-packages
+with-python: $(VENV)/installed
+	cmake --preset release --log-level=WARNING -DCOTAN_PYTHON=ON -DPython_EXECUTABLE="$(abspath $(VENV))/bin/python"
+
 lint-packages test-packages: packages
 	@scripts/install_packages.sh $(@:-packages=)
 

@@ -16,9 +16,7 @@ endmacro()
 
 macro(cotan_publish_library static name file)
   add_library(${static}_shared SHARED $<TARGET_OBJECTS:${static}>)
-  if(NOT TARGET cotan::${name})
-    add_library(cotan::${name} ALIAS ${static}_shared)
-  endif()
+  add_library(cotan::${name} ALIAS ${static}_shared)
   cotan_publish(${static}_shared ${name} ${file})
   set_target_properties(${static} PROPERTIES EXCLUDE_FROM_ALL $<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>)
   # Until 1.0, a minor version may change the ABI.

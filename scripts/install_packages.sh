@@ -7,10 +7,10 @@ case "${1:-}" in
   build)
     packages="g++ cmake ninja-build ccache llvm-19-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev
       libgmock-dev librapidcheck-dev libmpfr-dev libopenblas-dev libeigen3-dev libzip-dev libpcre2-dev zlib1g-dev
-      libboost-context-dev libopenmpi-dev openmpi-bin"
+      libboost-context-dev libopenmpi-dev openmpi-bin libzstd-dev"
     ;;
   test)
-    packages="pkgconf python3-venv qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross dataset-fashion-mnist
+    packages="pkgconf python3-dev python3-venv graphviz qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross dataset-fashion-mnist
       ocl-icd-libopencl1 pocl-opencl-icd oclgrind opencl-c-headers clang-19 libamdhip64-dev"
     ;;
   lint) packages="clang-format-19 clang-tidy-22" ;;

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import layering
 
-FOLDERS = ["include", "src", "tests", "tools", "examples", "bench", "scripts"]
+FOLDERS = ["include", "src", "tests", "tools", "examples", "bench", "scripts", "python", "cmake"]
 CLANG_FORMAT = "clang-format-19"
 CLANG_TIDY = "clang-tidy-22"
 
@@ -82,6 +82,12 @@ def check_layering(files: list[Path]) -> bool:
     return not found
 
 
+def check_types(files: list[Path], build: Path) -> bool:
+    """The package is checked as it was put together, with the stubs of its extension."""
+    scripts = (file for file in files if file.parts[0] != "tests" and not file.is_relative_to("python/cotan"))
+    return passes(sys.executable, "-m", "mypy", *scripts, build / "python/cotan")
+
+
 def check_constants() -> bool:
     derived = output_of(sys.executable, "src/math/derive_constants.py")
     return (
@@ -96,7 +102,7 @@ def main(build: Path) -> int:
         "layering": lambda: check_layering(cpp),
         "ruff check": lambda: passes(sys.executable, "-m", "ruff", "check", *python),
         "ruff format": lambda: passes(sys.executable, "-m", "ruff", "format", "--diff", *python),
-        "mypy": lambda: passes(sys.executable, "-m", "mypy", *(file for file in python if file.parts[0] != "tests")),
+        "mypy": lambda: check_types(python, build),
         "constants.cpp against its script": check_constants,
         "clang-tidy": lambda: check_tidy(build),
     }

@@ -25,9 +25,7 @@ set(C_BINDINGS_ONLY OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
 add_library(cotan_distributed agreement.cpp checkpoint.cpp communicator.cpp contents.cpp data_parallel.cpp link.cpp
                               programs.cpp tree_sum.cpp)
-add_library(cotan::distributed ALIAS cotan_distributed)
 compile_together(cotan_distributed)
-set_target_properties(cotan_distributed PROPERTIES EXPORT_NAME distributed)
 target_include_directories(cotan_distributed PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(cotan_distributed PRIVATE ${C_BINDINGS_ONLY})
 target_link_libraries(cotan_distributed PUBLIC cotan PRIVATE fmt::fmt MPI::MPI_C)

@@ -8,10 +8,15 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
 from cli import BUILD
 
 ROOT = Path(__file__).resolve().parents[2]
 COMPONENTS = ["cotan_runtime", "cotan_development"]
+
+compiles_the_library = pytest.mark.skipif(
+    not os.environ.get("COTAN_TEST_INSTALL"), reason="it compiles the library again; run `make test-install`"
+)
 
 
 def run(*command, status=0, **options):
@@ -43,3 +48,17 @@ def environment(root=None):
         "CMAKE_GENERATOR": "Ninja",
         "PKG_CONFIG_PATH": str(library_folder(root) / "pkgconfig"),
     }
+
+
+def git_url():
+    """Of a new repository with the working tree's files, so that what is not yet committed counts."""
+    listed = run("git", "-C", ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    for name in listed.split("\0"):
+        if (ROOT / name).is_file():
+            Path("origin", name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, Path("origin", name))
+    git = ["git", "-C", "origin", "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    run(*git, "init", "--initial-branch=main")
+    run(*git, "add", ".")
+    run(*git, "commit", "--message=Cotan")
+    return Path("origin").resolve().as_uri()

@@ -18,12 +18,12 @@ from pathlib import Path
 
 import pytest
 from cli import BUILD
-from installed import ROOT, environment, library_folder, prefix, run
+from installed import ROOT, compiles_the_library, environment, git_url, library_folder, prefix, run
 
 sys.path.append(str(ROOT / "scripts"))
 import reference
 
-PAGES = ["README.md", "docs/tutorial.md", "docs/eigen.md"]
+PAGES = ["README.md", "docs/tutorial.md", "docs/eigen.md", "docs/python.md"]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -76,6 +76,26 @@ def test_a_python_script_prints_what_the_page_shows(block, monkeypatch):
     Path("main.py").write_text(block.text)
     monkeypatch.setenv("PYTHONPATH", str(BUILD / "python"))
     check_output(block, run(sys.executable, "main.py"))
+
+
+@compiles_the_library
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip_installs_all_that_the_readmes_script_needs(source):
+    run(sys.executable, "-m", "venv", "fresh")
+    if source == "wheel":
+        (wheel,) = (ROOT / "build/wheel").glob("*.whl")
+        assert wheel.stat().st_size < 40e6
+        run("fresh/bin/pip", "install", "--no-index", wheel)
+        (extension,) = Path("fresh").rglob("_core*.so")
+        outside = re.findall(r"(\S+)\.so\S* => (?!.*/fresh/)", run("ldd", extension))
+        assert set(outside) <= {"libc", "libm", "libgcc_s", "libstdc++", "libz"}
+    else:
+        run("fresh/bin/pip", "install", f"git+{git_url()}")
+    script = next(block for block in blocks("README.md") if block.language == "python")
+    Path("main.py").write_text(script.text)
+    check_output(script, run("fresh/bin/python", "main.py"))
+    assert run("fresh/bin/cotan", "--version") == run(BUILD / "bin/cotan", "--version")
+    assert list(Path("fresh").rglob("cotan/_core/functions.pyi"))
 
 
 @pytest.mark.parametrize("page", PAGES[:2])

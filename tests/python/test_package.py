@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from cli import BUILD
-from installed import ROOT, environment, library_folder, prefix, run
+from installed import ROOT, compiles_the_library, environment, git_url, library_folder, prefix, run
 
 APP_OUTPUT = "12\ncaught\n"
 OBJECTS_OUTPUT = "11 3 4 1 2\n8 12\n"
@@ -212,23 +212,10 @@ def test_eigen():
     assert "[  PASSED  ] 9 tests" in run("build/eigen_test", env=environment())
 
 
-@pytest.mark.skipif(not os.environ.get("COTAN_TEST_FETCH"), reason="it compiles the library; set COTAN_TEST_FETCH=1")
+@compiles_the_library
 def test_a_project_fetches_it_from_a_git_url():
-    """The URL is of a new repository with the working tree's files, so that what is not yet committed counts."""
-    listed = run("git", "-C", ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    for name in listed.split("\0"):
-        if (ROOT / name).is_file():
-            Path("origin", name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, Path("origin", name))
-    git = ["git", "-C", "origin", "-c", "user.name=test", "-c", "user.email=test@example.org"]
-    run(*git, "init", "--initial-branch=main")
-    run(*git, "add", ".")
-    run(*git, "commit", "--message=Cotan")
-
     absent = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("cotan", "GTest", "rapidcheck", "Eigen3", "ZLIB")]
-    configure(
-        "app", f"-DCOTAN_URL={Path('origin').resolve().as_uri()}", "-DCMAKE_CXX_VISIBILITY_PRESET=hidden", *absent
-    )
+    configure("app", f"-DCOTAN_URL={git_url()}", "-DCMAKE_CXX_VISIBILITY_PRESET=hidden", *absent)
     commands = build("--verbose", "--parallel", str(len(os.sched_getaffinity(0)))).splitlines()
     assert run("build/app") == APP_OUTPUT
     check_objects("build/objects/objects")
