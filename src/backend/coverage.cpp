@@ -141,8 +141,15 @@ std::string_view precision_of(DType dtype) {
 
 bool Backend::has_device() const { return compile == compile_for_gpu; }
 
-std::string Backend::status() const try {
-  if (probe != nullptr) probe({.backend = std::string(name)});
+std::vector<std::string> Backend::names() const {
+  std::vector<std::string> all{std::string(name)};
+  const int count = has_device() ? gpu::count_devices(host.empty() ? name : host) : 1;
+  for (int number = 1; number < count; ++number) all.push_back(fmt::format("{}:{}", name, number));
+  return all;
+}
+
+std::string Backend::status(const std::string& chosen) const try {
+  if (probe != nullptr) probe({.backend = chosen});
   return "ready";
 } catch (const Error& error) {
   return error.what();
@@ -169,7 +176,7 @@ std::span<const Backend> backends() { return kBackends; }
 
 std::shared_ptr<gpu::Device> device_of(const Options& options) {
   const Backend& backend = find_runnable(options.backend_name(), kBackends);
-  if (!backend.has_device()) return nullptr;
+  if (!backend.has_device() && options.backend == backend.name) return nullptr;
   require_ready(backend, options);
   return gpu::find_device(device_name(backend.host.empty() ? backend.name : backend.host, options));
 }

@@ -41,8 +41,10 @@ struct Backend {
 
   /// Whether it is a GPU's, or offered by one.
   bool has_device() const;
-  /// "ready", or why it cannot run here.
-  std::string status() const;
+  /// Its name, and then one such as "cuda:1" for each device after the first.
+  std::vector<std::string> names() const;
+  /// "ready", or why it cannot run here under one of those names.
+  std::string status(const std::string& chosen) const;
   /// The row, less what its device cannot do.
   Backend on(const gpu::Device& device) const;
   Fidelity cell(std::string_view formula, std::string_view precision) const;

@@ -6,6 +6,7 @@
 #include <bit>
 #include <chrono>
 #include <complex>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <stdexcept>
@@ -69,7 +70,7 @@ struct Driver {
   const VendorConstants& k;
 
   int init(unsigned /*flags*/) const { return settings().devices == 0 ? k.no_device : 0; }
-  int version(int* number) const { return *number = is_cuda ? 13000 : 60342134, 0; }
+  int version(int* number) const { return *number = is_cuda ? settings().cuda_version : 60342134, 0; }
   static int count(int* number) { return *number = settings().devices, 0; }
   static int device(int* id, int number) { return *id = number, 0; }
   static int name(char* text, int size, int /*id*/) { return std::strncpy(text, "Stand-in", size), 0; }
@@ -149,6 +150,12 @@ struct Driver {
                                                         : kInvalid;
   }
   static int explain(int /*status*/, const char** text) { return *text = "as it was told to", 0; }
+  /// The places are those of ROCm 5's header.
+  static int properties(void* answer, int /*id*/) {
+    const std::string name = "gfx of a stand-in";
+    name.copy(static_cast<char*>(answer), name.size());
+    return settings().amd_architecture.copy(static_cast<char*>(answer) + 396, 255), 0;
+  }
   static int current_device(int* id) { return *id = 0, 0; }
   static int choose_device(int id) { return id < settings().devices ? 0 : kInvalid; }
   static const char* describe(int /*status*/) { return "as it was told to"; }
@@ -158,7 +165,16 @@ struct Compiler {
   bool is_cuda;
   const VendorConstants& k;
 
-  static int version(int* major, int* minor) { return *major = 1, *minor = 0, 0; }
+  static int version(int* major, int* minor) {
+    std::vector<Release>& releases = settings().compilers;
+    record().compiler = releases.front();
+    if (releases.size() > 1) releases.erase(releases.begin());
+    return *major = record().compiler.major, *minor = 0, 0;
+  }
+  static int count_architectures(int* count) {
+    return *count = static_cast<int>(record().compiler.architectures.size()), 0;
+  }
+  static int architectures(int* numbers) { return std::ranges::copy(record().compiler.architectures, numbers), 0; }
   static const char* describe(int /*status*/) { return "as it was told to"; }
   static int create(void** program, const char* source, const char* /*name*/, int /*count*/, const char** /*headers*/,
                     const char** /*names*/) {
@@ -170,9 +186,10 @@ struct Compiler {
     const auto& [from, to] = settings().miscompilation;
     for (std::size_t at = 0; !from.empty() && (at = source.find(from, at)) != std::string::npos; at += to.size())
       source.replace(at, from.size(), to);
-    return std::count(options, options + count, std::string(is_cuda ? "--fmad=false" : "-ffp-contract=off")) == 1
-               ? 0
-               : kInvalid;
+    const auto has = [&](const std::string& option) { return std::count(options, options + count, option) == 1; };
+    const bool is_right = is_cuda ? has("--fmad=false") && has("--gpu-architecture=sm_90")
+                                  : has("-ffp-contract=off") && has("--offload-arch=" + settings().amd_architecture);
+    return is_right ? 0 : kInvalid;
   }
   static int log_size(void* /*program*/, std::size_t* size) { return *size = sizeof "the log", 0; }
   static int log(void* /*program*/, char* text) { return std::memcpy(text, "the log", sizeof "the log"), 0; }
@@ -226,12 +243,19 @@ struct Blas {
                const void* a, int a_type, int a_leading, long long a_stride, const void* b, int b_type, int b_leading,
                long long b_stride, const void* beta, void* c, int c_type, int c_leading, long long c_stride, int count,
                int computing, int algorithm) const try {
+    const bool is_complex = c_type == k.of_c64 || c_type == k.of_c128;
+    const bool is_double = computing == k.in_f64;
+    const std::uintptr_t alignment = (is_double ? sizeof(double) : sizeof(float)) * (is_complex ? 2 : 1);
+    if ((std::bit_cast<std::uintptr_t>(alpha) | std::bit_cast<std::uintptr_t>(beta)) % alignment != 0) return kInvalid;
     const auto scalar = [&](const void* x) {
-      return computing == k.in_f64 ? *static_cast<const double*>(x) : *static_cast<const float*>(x);
+      const auto part = [&](int i) {
+        return is_double ? static_cast<const double*>(x)[i] : static_cast<const float*>(x)[i];
+      };
+      return Number(part(0), is_complex ? part(1) : 0);
     };
     const bool a_as_is = a_reading == k.as_it_is;
     const bool b_as_is = b_reading == k.as_it_is;
-    if (scalar(alpha) != 1 || scalar(beta) != 0 || algorithm != k.any_algorithm ||
+    if (scalar(alpha) != 1.0 || scalar(beta) != 0.0 || algorithm != k.any_algorithm ||
         a_leading < (a_as_is ? rows : depth) || b_leading < (b_as_is ? depth : columns) || c_leading < rows)
       return kInvalid;
     for (long long n = 0; n < 1LL * count * rows * columns; ++n) {
@@ -276,7 +300,8 @@ struct Exported<Result(Parameters...)> {
 }  // namespace
 
 Settings& settings() {
-  static Settings all;
+  static const char* const devices = std::getenv("STAND_IN_DEVICES");
+  static Settings all{.devices = devices == nullptr ? 1 : std::stoi(devices)};
   return all;
 }
 
@@ -313,6 +338,7 @@ void release(void* memory) { record().live -= static_cast<int>(allocations().era
   EXPORT(Compiler, true, ours, cuda, type) EXPORT(Compiler, false, ours, hip, type)
 #define BLAS(ours, cuda, hip, type) EXPORT(Blas, true, ours, cuda, type) EXPORT(Blas, false, ours, hip, type)
 #define CUDA(ours, theirs, type) EXPORT(Driver, true, ours, theirs, type)
+#define NVRTC(ours, theirs, type) EXPORT(Compiler, true, ours, theirs, type)
 #define HIP(ours, theirs, type) EXPORT(Driver, false, ours, theirs, type)
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -320,6 +346,7 @@ COTAN_DRIVER_FUNCTIONS(DRIVER)
 COTAN_COMPILER_FUNCTIONS(COMPILER)
 COTAN_BLAS_FUNCTIONS(BLAS)
 COTAN_CUDA_FUNCTIONS(CUDA)
+COTAN_NVRTC_FUNCTIONS(NVRTC)
 COTAN_HIP_FUNCTIONS(HIP)
 
 extern "C" int cublasSetMathMode(void* /*handle*/, int mode) {

@@ -86,6 +86,17 @@ TEST(GpuPlan, FusesARowsReductionsWithItsMapsAndKeepsAScalarLoopInOneThread) {
   EXPECT_THAT(plan_of(cotan::trace(halve, like({}))), Not(HasSubstr("step by step")));
 }
 
+TEST(GpuSource, TakesOnlyTheNamesThatTheVendorsGiveToArchitectures) {
+  const Program program = cotan::trace(product, like({2, 2}), like({2, 2}));
+  const auto refusal = [&](const std::string& target) {
+    return error_of([&] { to_gpu_source(program, {.language = target[0] == 's' ? "cuda" : "hip", .target = target}); });
+  };
+  for (const char* const target : {"sm_70", "sm_90a", "sm_120f", "gfx90a", "gfx1150"}) EXPECT_EQ(refusal(target), "");
+  for (const char* const target :
+       {"sm_90x", "sm_90aa", "sm_80a", "sm_90f", "sm_090", "sm_", "sm_61", "gfxabc", "gfx90x", "gfx"})
+    EXPECT_THAT(refusal(target), HasSubstr("is no target for")) << target;
+}
+
 TEST(GpuSource, HasOneKernelForEqualLayers) {
   const auto kernels = [](int layers) {
     const auto network = [&](const Array& x, const Arrays& w) {

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
+#include <iostream>
 
 #include "array/array_data.h"
 #include "array/program_data.h"
@@ -170,6 +171,11 @@ TEST_P(Runtime, KeepsBinariesAndPassedSelfTestsOnDisk) {
   };
   EXPECT_GE(compilations(), 3);
   EXPECT_EQ(compilations(), 0);
+  if (!vendor.is_cuda) {
+    // It has the same name, and the same major and minor numbers.
+    stand_in::settings().amd_architecture = "gfx90a:sramecc+:xnack+";
+    EXPECT_GE(compilations(), 3);
+  }
   std::filesystem::remove_all(cache.folder);
 }
 
@@ -208,6 +214,34 @@ TEST_P(Runtime, OffersLargeProductsUnderFastAloneAndSaysWhyItsBlasDeclined) {
   EXPECT_THAT(plan_for(128, true), HasSubstr("BLAS was not found"));
 }
 
+TEST_P(Runtime, TakesTheNextBlasIfTheFirstDoesNotStart) {
+  vendor.blas = {STAND_IN, STAND_IN};
+  stand_in::settings().failures = {{named("cublasCreate_v2", "hipblasCreate"), 1}};
+  EXPECT_EQ(error_of([&] { open()->require_blas(); }), "");
+  EXPECT_EQ(calls("cublasCreate_v2", "hipblasCreate"), 2);
+}
+
+TEST_P(Runtime, NeverCallsTheDriverInAForkedChild) {
+  auto device = open();
+  const RandomProgram program = small_program();
+  auto code = compiled(device, program);
+  device->require_blas();
+  gpu::Memory memory = device->allocate(8);
+  gpu::Event event = device->mark();
+  const auto child = [&] {
+    stand_in::record().calls.clear();
+    std::cerr << error_of([&] { run_compiled(program.graph, program.inputs, *code, {}); });
+    const bool refuses =
+        !error_of([&] { device->wait(); }).empty() && !error_of([&] { compiled(device, program); }).empty();
+    code.reset();
+    memory.reset();
+    event.reset();
+    device.reset();
+    std::_Exit(refuses && stand_in::record().calls.empty() ? 0 : 1);
+  };
+  EXPECT_EXIT(child(), testing::ExitedWithCode(0), "does not survive fork");
+}
+
 TEST_P(Runtime, SaysWhatIsMissing) {
   EXPECT_THAT(error_of([&] { open(1); }), HasSubstr("has no GPU 1; its last is 0"));
   vendor.compiler = {"libabsent.so"};
@@ -221,6 +255,22 @@ TEST_P(Runtime, SaysWhatIsMissing) {
 }
 
 INSTANTIATE_TEST_SUITE_P(StandIn, Runtime, testing::Values("cuda", "hip"), [](const auto& info) { return info.param; });
+
+TEST(Nvrtc, IsTheFirstThatSuitsTheDriverAndTheGpu) {
+  const auto outcome = [](int driver, const std::vector<stand_in::Release>& compilers) {
+    stand_in::settings() = {.cuda_version = driver, .compilers = compilers};
+    const gpu::Vendor vendor{true, {STAND_IN}, std::vector<std::string>(compilers.size(), STAND_IN), {}};
+    std::string versions;
+    const std::string refusal = error_of([&] { versions = gpu::open_driver(vendor, 0)->description().versions; });
+    return versions + refusal;
+  };
+  EXPECT_EQ(outcome(13000, {{13, {90}}, {12, {90}}}), "sm_90, driver 13000, NVRTC 13.0");
+  EXPECT_EQ(outcome(12040, {{13, {90}}, {12, {90}}}), "sm_90, driver 12040, NVRTC 12.0");
+  EXPECT_EQ(outcome(13000, {{13, {100}}, {12, {90}}}), "sm_90, driver 13000, NVRTC 12.0");
+  EXPECT_THAT(outcome(12040, {{13, {90}}, {12, {75, 80}}}),
+              AllOf(HasSubstr("NVRTC 13.0 is too new for a driver of CUDA 12.4"),
+                    HasSubstr("NVRTC 12.0 cannot compile for sm_90, only for sm_75, sm_80")));
+}
 
 TEST(Devices, ThatLackWhatExactNeedsSaySoInTheirCoverage) {
   gpu::Description poor = description_of("cuda");
@@ -243,6 +293,7 @@ TEST(Devices, ThatAreNotThereAreAClearError) {
   EXPECT_THAT(refusal("cuda:99"), HasSubstr("the cuda:99 backend cannot run here"));
   EXPECT_THAT(refusal("hip:x"), HasSubstr("names no device"));
   EXPECT_THAT(refusal("cpu:1"), HasSubstr("no devices to choose among"));
+  EXPECT_THAT(error_of([] { to_device(zeros({3}), "cpu:1"); }), HasSubstr("no devices to choose among"));
 }
 
 }  // namespace

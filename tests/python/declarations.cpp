@@ -45,6 +45,7 @@ static_assert(!Signature<int(int*)>::matches(static_cast<int (*)(long*)>(nullptr
 COTAN_DRIVER_FUNCTIONS(CUDA_FUNCTION)
 COTAN_COMPILER_FUNCTIONS(CUDA_FUNCTION)
 COTAN_CUDA_FUNCTIONS(OWN_FUNCTION)
+COTAN_NVRTC_FUNCTIONS(OWN_FUNCTION)
 COTAN_DRIVER_CONSTANTS(CUDA_CONSTANT)
 CONSTANT(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, cotan::gpu::kCudaDynamicSharedBytes)
 #elif defined(CHECK_CUBLAS)
@@ -69,6 +70,8 @@ COTAN_DRIVER_FUNCTIONS(HIP_FUNCTION)
 COTAN_COMPILER_FUNCTIONS(HIP_FUNCTION)
 COTAN_HIP_FUNCTIONS(OWN_FUNCTION)
 COTAN_DRIVER_CONSTANTS(HIP_CONSTANT)
+static_assert(sizeof(hipDeviceProp_t) <= cotan::gpu::kHipPropertiesBytes);
+static_assert(offsetof(hipDeviceProp_t, name) == 0 && sizeof(hipDeviceProp_t::name) == 256);
 #elif defined(CHECK_HIPBLAS)
 #include <hipblas/hipblas.h>
 #if hipblasVersionMajor >= 3

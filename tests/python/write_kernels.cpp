@@ -93,7 +93,7 @@ int main(int argc, char** argv) try {
     if (argc > 3)
       ct::write_file(
           name + ".binary",
-          ct::gpu::Compiler({.is_cuda = language == "cuda", .compiler = {arguments[2]}}).compile(source, target));
+          ct::gpu::Compiler({.is_cuda = language == "cuda", .compiler = {arguments[2]}}, target).compile(source));
   }
   return 0;
 } catch (const std::exception& error) {

@@ -51,7 +51,7 @@ class Blas final : public OfferedBlas {
 
  private:
   std::string handicap() const override {
-    const std::string status = row_.status();
+    const std::string status = row_.status(std::string(row_.name));
     return status == "ready" ? handicap_of(installed_cblas(), machine_) : status;
   }
 

@@ -1,5 +1,6 @@
 #include "backend/gpu/device.h"
 
+#include <atomic>
 #include <charconv>
 
 #include "backend/gpu/driver.h"
@@ -7,6 +8,34 @@
 #include "base/check.h"
 
 namespace cotan::gpu {
+namespace {
+
+[[noreturn]] void refuse_child(std::string_view backend) {
+  fail(
+      "this process was forked after its parent had turned to {}, whose runtime does not survive fork; fork before "
+      "the first use, or spawn the child",
+      backend);
+}
+
+struct Runtime {
+  std::atomic<pid_t> process = 0;  ///< The first to turn to it.
+  std::mutex mutex;
+  std::map<int, std::shared_ptr<Device>> devices;
+};
+
+Runtime& claim_runtime(std::string_view name) {
+  if (name == "metal")
+    fail("it has no runtime until there is a Mac to test one on; cotan emit --to metal writes its kernels");
+  static constexpr auto kNames = std::to_array<std::string_view>({"opencl", "cuda", "hip"});
+  // Never destroyed, since a runtime may have shut down before the program's statics do.
+  static auto* const all = std::make_unique<std::array<Runtime, kNames.size()>>().release();
+  Runtime& runtime = all->at(std::ranges::find(kNames, name) - kNames.begin());
+  pid_t first = 0;
+  if (!runtime.process.compare_exchange_strong(first, getpid()) && first != getpid()) refuse_child(name);
+  return runtime;
+}
+
+}  // namespace
 
 std::string to_string(const Description& device) {
   return fmt::format("{} ({}){}{}{}", device.name, device.versions, device.has_f64 ? "" : "; no f64",
@@ -14,7 +43,18 @@ std::string to_string(const Description& device) {
                      device.rounds_division ? "" : "; does not round division and square roots");
 }
 
+std::shared_ptr<Device> Device::share(std::unique_ptr<Device> device) {
+  return {device.release(), [](Device* unused) {
+            if (!unused->is_inherited()) std::default_delete<Device>()(unused);
+          }};
+}
+
+void Device::require_own_process() const {
+  if (is_inherited()) refuse_child(description_.backend);
+}
+
 Memory Device::allocate(int64_t bytes) {
+  require_own_process();
   constexpr int64_t kGranule = 256;
   bytes = plan::round_up(std::max<int64_t>(bytes, 1), kGranule);
   void* memory = nullptr;
@@ -39,6 +79,7 @@ Memory Device::allocate(int64_t bytes) {
 }
 
 void Device::give_back(void* memory, int64_t bytes) {
+  if (is_inherited()) return;
   std::unique_lock lock(mutex_);
   used_bytes_ -= bytes;
   spare_.emplace(bytes, memory);
@@ -59,6 +100,7 @@ void Device::release_spare_memory() {
 }
 
 void Device::quietly(const std::function<void()>& release) noexcept {
+  if (is_inherited()) return;
   try {
     release();
   } catch (const Error& error) {
@@ -80,6 +122,7 @@ void Device::multiply(const Gemms& /*gemms*/, const void* /*a*/, const void* /*b
 }
 
 std::string Device::verdict_on(plan::KernelKind kind, const std::function<std::string()>& test) {
+  require_own_process();
   const std::lock_guard lock(testing_);
   const auto known = verdicts_.find(kind);
   return known != verdicts_.end() ? known->second : verdicts_.emplace(kind, test()).first->second;
@@ -94,17 +137,18 @@ std::shared_ptr<Device> find_device(std::string_view name) {
     if (error != std::errc() || end != digits.end() || number < 0)
       fail("\"{}\" names no device; write {}:0 for the first", name, runtime);
   }
-  if (runtime == "metal")
-    fail("it has no runtime until there is a Mac to test one on; cotan emit --to metal writes its kernels");
-
-  // Never destroyed, since a runtime may have shut down before the program's statics do.
-  using Opened = std::map<std::pair<std::string, int>, std::shared_ptr<Device>>;
-  static Opened* const opened = std::make_unique<Opened>().release();
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  std::shared_ptr<Device>& device = (*opened)[{std::string(runtime), number}];
+  Runtime& own = claim_runtime(runtime);
+  const std::lock_guard lock(own.mutex);
+  std::shared_ptr<Device>& device = own.devices[number];
   if (!device) device = runtime == "opencl" ? open_opencl(number) : open_driver(vendor_named(runtime), number);
   return device;
+}
+
+int count_devices(std::string_view runtime) try {
+  const std::lock_guard lock(claim_runtime(runtime).mutex);
+  return runtime == "opencl" ? count_opencl_devices() : count_driver_devices(vendor_named(runtime));
+} catch (const Error&) {
+  return 0;
 }
 
 }  // namespace cotan::gpu

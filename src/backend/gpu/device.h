@@ -1,6 +1,8 @@
 // The narrow interface behind which each GPU runtime sits.
 #pragma once
 
+#include <unistd.h>
+
 #include <map>
 #include <memory>
 #include <mutex>
@@ -53,6 +55,8 @@ struct Gemms {
 class Device : public std::enable_shared_from_this<Device> {
  public:
   virtual ~Device() = default;
+  /// Like any shared pointer, except that a forked child leaves the device alone.
+  static std::shared_ptr<Device> share(std::unique_ptr<Device> device);
   const Description& description() const { return description_; }
 
   /// What is given back is kept for the next request of its size, which the stream's order makes safe at once.
@@ -64,6 +68,8 @@ class Device : public std::enable_shared_from_this<Device> {
   virtual void download(void* destination, void* memory, int64_t offset, int64_t bytes) = 0;
 
   virtual std::unique_ptr<Code> load(const Program& program, const backend::DiskCache& cache) = 0;
+  /// Starts whatever a runtime has only queued.
+  virtual void flush() {}
   /// Also throws what failed where nothing could be thrown, as in freeing.
   void wait();
   virtual Event mark() = 0;
@@ -77,10 +83,13 @@ class Device : public std::enable_shared_from_this<Device> {
   /// Runs `test` unless it has already run for `kind`, and returns its complaint, if any.
   std::string verdict_on(plan::KernelKind kind, const std::function<std::string()>& test);
 
-  /// Runs `release` and keeps any Error for `wait`.
+  /// Runs `release` and keeps any Error for `wait`. In a forked child it does nothing.
   void quietly(const std::function<void()>& release) noexcept;
 
  protected:
+  /// Throws Error in a forked child, which would wait for ever on a runtime's threads and locks. It comes before any
+  /// call of the runtime, and before any lock.
+  void require_own_process() const;
   /// Null if there is no room.
   virtual void* reserve(int64_t bytes) = 0;
   virtual void release(void* memory) = 0;
@@ -91,8 +100,10 @@ class Device : public std::enable_shared_from_this<Device> {
   Description description_;
 
  private:
+  bool is_inherited() const { return getpid() != process_; }
   void give_back(void* memory, int64_t bytes);
 
+  pid_t process_ = getpid();
   std::mutex mutex_;
   std::multimap<int64_t, void*> spare_;
   int64_t spare_bytes_ = 0;
@@ -106,5 +117,7 @@ class Device : public std::enable_shared_from_this<Device> {
 /// The device that a name such as "cuda" or "opencl:1" stands for, opened once. Throws Error, saying why, if there is
 /// none.
 std::shared_ptr<Device> find_device(std::string_view name);
+/// How many devices a runtime such as "cuda" has, whether they can be used or not. It is 0 if the runtime cannot.
+int count_devices(std::string_view runtime);
 
 }  // namespace cotan::gpu

@@ -35,13 +35,25 @@ struct DriverApi {
   void operator()(const EntryPoint<Function>& entry, Args... args) const {
     check(entry.call(args...), entry.name);
   }
+
+  int count_devices(const Vendor& vendor) const {
+    const int status = init.call(0);
+    if (status == vendor.constants().no_device) return 0;
+    check(status, init.name);
+    int found = 0;
+    (*this)(count, &found);
+    return found;
+  }
 };
 
 class DriverDevice final : public Device {
  public:
   DriverDevice(const Vendor& vendor, const DriverApi& api, int number)
-      : vendor_(vendor), api_(api), compiler_(vendor), number_(number) {
-    api_(api_.device, &id_, number);
+      : vendor_(vendor),
+        api_(api),
+        number_(number),
+        id_(find_id()),
+        compiler_(vendor, find_architecture(), driver_version()) {
     // The primary context is the one that the user's own CUDA code has, so memory passes between the two.
     if (vendor.is_cuda) api_(api_.retain_context, &context_, id_);
     describe();
@@ -81,7 +93,7 @@ class DriverDevice final : public Device {
     const Current current(*this);
     const std::string binary =
         cache.find_or_make({vendor_.name(), description_.name, description_.versions, program.source},
-                           [&] { return compiler_.compile(program.source, architecture_); });
+                           [&] { return compiler_.compile(program.source); });
     void* module = nullptr;
     api_(api_.load, &module, binary.data());
     auto code = std::make_unique<Kernels>(*this);
@@ -115,14 +127,14 @@ class DriverDevice final : public Device {
   }
 
   void require_blas() override {
-    const std::lock_guard lock(blas_mutex_);
     const Current current(*this);
+    const std::lock_guard lock(blas_mutex_);
     if (!blas_) blas_.emplace(vendor_, stream_);
   }
 
   void multiply(const Gemms& gemms, const void* a, const void* b, void* c) override {
-    const std::lock_guard lock(blas_mutex_);
     const Current current(*this);
+    const std::lock_guard lock(blas_mutex_);
     blas_->multiply(gemms, a, b, c);
   }
 
@@ -131,6 +143,7 @@ class DriverDevice final : public Device {
   class Current {
    public:
     explicit Current(DriverDevice& device) : device_(device) {
+      device.require_own_process();
       const DriverApi& api = device.api_;
       if (device.vendor_.is_cuda) {
         api(api.push_context, device.context_);
@@ -176,25 +189,47 @@ class DriverDevice final : public Device {
     api_(function, args...);
   }
 
+  int find_id() const {
+    int id = 0;
+    api_(api_.device, &id, number_);
+    return id;
+  }
+
+  int attribute(int which) const {
+    int value = 0;
+    api_(api_.attribute, &value, which, id_);
+    return value;
+  }
+
+  int driver_version() const {
+    int version = 0;
+    api_(api_.version, &version);
+    return version;
+  }
+
+  /// Such as "sm_90" or "gfx90a:sramecc+:xnack-". AMD's major and minor numbers do not tell its architectures apart.
+  std::string find_architecture() const {
+    const VendorConstants& k = vendor_.constants();
+    if (vendor_.is_cuda) return fmt::format("sm_{}{}", attribute(k.major), attribute(k.minor));
+    // Only the device's name, which comes first, keeps its place in these from one release to the next.
+    constexpr std::size_t kNameBytes = 256;
+    alignas(std::max_align_t) std::array<char, kHipPropertiesBytes> properties{};
+    api_(api_.properties, properties.data(), number_);
+    const std::string_view bytes(properties.data(), properties.size());
+    const std::size_t start = bytes.find("gfx", kNameBytes);
+    if (start == std::string_view::npos) fail("{} names no architecture of AMD's", api_.properties.name);
+    return std::string(bytes.substr(start, bytes.find('\0', start) - start));
+  }
+
   void describe() {
     constexpr int kFirstWithMatrixUnit = 8;
     const VendorConstants& k = vendor_.constants();
-    const auto attribute = [&](int which) {
-      int value = 0;
-      api_(api_.attribute, &value, which, id_);
-      return value;
-    };
     std::array<char, 256> name{};
     api_(api_.name, name.data(), name.size() - 1, id_);
-    int version = 0;
-    api_(api_.version, &version);
-    const int major = attribute(k.major);
-    const int minor = attribute(k.minor);
-    if (vendor_.is_cuda) architecture_ = fmt::format("sm_{}{}", major, minor);
     description_ = {
         .backend = number_ == 0 ? std::string(vendor_.name()) : fmt::format("{}:{}", vendor_.name(), number_),
         .name = name.data(),
-        .versions = fmt::format("architecture {}.{}, driver {}, {}", major, minor, version, compiler_.version()),
+        .versions = fmt::format("{}, driver {}, {}", compiler_.architecture(), driver_version(), compiler_.version()),
         .dialect = &dialect_named(vendor_.name()),
         .limits = {.processors = attribute(k.processors),
                    .wave = attribute(k.wave),
@@ -202,7 +237,7 @@ class DriverDevice final : public Device {
                    .shared_bytes = attribute(k.shared_bytes),
                    .registers = attribute(k.registers),
                    .has_shuffles = true,
-                   .uses_matrix_unit = vendor_.is_cuda && major >= kFirstWithMatrixUnit}};
+                   .uses_matrix_unit = vendor_.is_cuda && attribute(k.major) >= kFirstWithMatrixUnit}};
   }
 
   void* reserve(int64_t bytes) override {
@@ -218,28 +253,25 @@ class DriverDevice final : public Device {
 
   Vendor vendor_;
   DriverApi api_;
-  Compiler compiler_;
   int number_;
-  int id_ = 0;
+  int id_;
+  Compiler compiler_;
   void* context_ = nullptr;
   void* stream_ = nullptr;
-  std::string architecture_;
   std::mutex blas_mutex_;
   std::optional<VendorBlas> blas_;
 };
 
 }  // namespace
 
+int count_driver_devices(const Vendor& vendor) { return DriverApi(vendor).count_devices(vendor); }
+
 std::shared_ptr<Device> open_driver(const Vendor& vendor, int number) {
   const DriverApi api(vendor);
-  int count = 0;
-  if (const int status = api.init.call(0); status != vendor.constants().no_device) {
-    api.check(status, api.init.name);
-    api(api.count, &count);
-  }
+  const int count = api.count_devices(vendor);
   if (count == 0) fail("its driver finds no GPU");
   if (number >= count) fail("its driver has no GPU {}; its last is {}", number, count - 1);
-  return std::make_shared<DriverDevice>(vendor, api, number);
+  return Device::share(std::make_unique<DriverDevice>(vendor, api, number));
 }
 
 }  // namespace cotan::gpu

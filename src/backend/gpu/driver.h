@@ -5,6 +5,7 @@
 
 namespace cotan::gpu {
 
+int count_driver_devices(const Vendor& vendor);
 /// Throws Error, saying why, if there is no such device.
 std::shared_ptr<Device> open_driver(const Vendor& vendor, int number);
 

@@ -62,9 +62,14 @@
   X(set_attribute, cuFuncSetAttribute, int(void*, int, int))    \
   X(explain, cuGetErrorString, int(int, const char**))
 
-#define COTAN_HIP_FUNCTIONS(X)               \
-  X(current_device, hipGetDevice, int(int*)) \
-  X(choose_device, hipSetDevice, int(int))   \
+#define COTAN_NVRTC_FUNCTIONS(X)                               \
+  X(count_architectures, nvrtcGetNumSupportedArchs, int(int*)) \
+  X(architectures, nvrtcGetSupportedArchs, int(int*))
+
+#define COTAN_HIP_FUNCTIONS(X)                           \
+  X(properties, hipGetDeviceProperties, int(void*, int)) \
+  X(current_device, hipGetDevice, int(int*))             \
+  X(choose_device, hipSetDevice, int(int))               \
   X(describe, hipGetErrorString, const char*(int))
 
 // Each list of constants is X(ours, CUDA's, its value, HIP's, its value).
@@ -99,8 +104,9 @@
 
 namespace cotan::gpu {
 
-constexpr int kCudaDynamicSharedBytes = 8;  ///< CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-constexpr int kCublasKeepsSumsWide = 16;    ///< CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
+constexpr int kCudaDynamicSharedBytes = 8;         ///< CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+constexpr int kCublasKeepsSumsWide = 16;           ///< CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
+constexpr std::size_t kHipPropertiesBytes = 4096;  ///< More than any hipDeviceProp_t has.
 using CublasSetMathMode = int(void*, int);
 
 struct VendorConstants {

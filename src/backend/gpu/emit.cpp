@@ -14,8 +14,11 @@ constexpr int kLaunchPlanVersion = 1;
 
 plan::Gpu cuda_limits(const std::string& target) {
   int version = 0;
-  const char* const end = target.data() + target.size();
-  const bool is_named = target.starts_with("sm_") && std::from_chars(target.data() + 3, end, version).ptr >= end - 1;
+  if (target.starts_with("sm_")) std::from_chars(target.data() + 3, target.data() + target.size(), version);
+  // NVIDIA's suffixes ask for the features of one architecture, or of its family.
+  const std::string plain = fmt::format("sm_{}", version);
+  const bool is_named =
+      target == plain || (version >= 90 && target == plain + 'a') || (version >= 100 && target == plain + 'f');
   if (!target.empty() && (!is_named || version < 70))
     fail("\"{}\" is no target for cuda; name an architecture from sm_70 on, such as sm_90", target);
   const int64_t shared_kilobytes = version == 80 ? 163 : version == 90 || version == 100 ? 227 : version > 80 ? 99 : 48;
@@ -24,7 +27,8 @@ plan::Gpu cuda_limits(const std::string& target) {
 
 plan::Gpu hip_limits(const std::string& target) {
   const bool is_named = target.starts_with("gfx") && target.size() >= 6 && target.size() <= 7 &&
-                        target.find_first_not_of("0123456789abcdef", 3) == std::string::npos;
+                        target.find_first_not_of("0123456789", 3) >= target.size() - 1 &&
+                        std::isxdigit(static_cast<unsigned char>(target.back())) != 0;
   if (!target.empty() && !is_named) fail("\"{}\" is no target for hip; name an architecture such as gfx942", target);
   // Whole waves of 64 are whole waves of 32 too.
   return {.wave = target.size() == 7 ? 32 : 64, .shared_bytes = 64 << 10, .has_shuffles = true};

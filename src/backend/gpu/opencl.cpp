@@ -96,16 +96,16 @@ class OpenclDevice final : public Device {
   ~OpenclDevice() override { release_spare_memory(); }
 
   Memory borrow(std::byte* data, int64_t bytes) override {
-    return owned(create(api_.clCreateBuffer, context_.get(), cl::kReadWrite | cl::kUseHostMemory, bytes, data),
+    return owned(create(api_.clCreateBuffer, context(), cl::kReadWrite | cl::kUseHostMemory, bytes, data),
                  api_.clReleaseMemObject);
   }
 
   void upload(void* memory, const void* source, int64_t bytes) override {
-    call(api_.clEnqueueWriteBuffer, queue_.get(), memory, 1, 0, bytes, source, 0, nullptr, nullptr);
+    call(api_.clEnqueueWriteBuffer, queue(), memory, 1, 0, bytes, source, 0, nullptr, nullptr);
   }
 
   void download(void* destination, void* memory, int64_t offset, int64_t bytes) override {
-    call(api_.clEnqueueReadBuffer, queue_.get(), memory, 1, offset, bytes, destination, 0, nullptr, nullptr);
+    call(api_.clEnqueueReadBuffer, queue(), memory, 1, offset, bytes, destination, 0, nullptr, nullptr);
   }
 
   std::unique_ptr<Code> load(const Program& program, const backend::DiskCache& cache) override {
@@ -114,13 +114,13 @@ class OpenclDevice final : public Device {
     const std::string binary =
         cache.find_or_make({"opencl", description_.name, description_.versions, program.source}, [&] {
           const char* source = program.source.c_str();
-          built = build(create(api_.clCreateProgramWithSource, context_.get(), 1, &source, nullptr));
+          built = build(create(api_.clCreateProgramWithSource, context(), 1, &source, nullptr));
           return cache.folder.empty() ? std::string() : binary_of(built.get());
         });
     if (!built) {
       const char* bytes = binary.data();
       const std::size_t size = binary.size();
-      built = build(create(api_.clCreateProgramWithBinary, context_.get(), 1, &id_, &size, &bytes, nullptr));
+      built = build(create(api_.clCreateProgramWithBinary, context(), 1, &id_, &size, &bytes, nullptr));
     }
     auto code = std::make_unique<Kernels>(*this);
     for (const KernelShape& kernel : program.kernels)
@@ -129,13 +129,16 @@ class OpenclDevice final : public Device {
     return code;
   }
 
+  void flush() override { call(api_.clFlush, queue()); }
+
   Event mark() override {
     void* event = nullptr;
-    call(api_.clEnqueueMarkerWithWaitList, queue_.get(), 0, nullptr, &event);
+    call(api_.clEnqueueMarkerWithWaitList, queue(), 0, nullptr, &event);
     return owned(event, api_.clReleaseEvent);
   }
 
   double seconds_between(const Event& first, const Event& second) override {
+    require_own_process();
     void* const last = second.get();
     call(api_.clWaitForEvents, 1, &last);
     const auto time = [&](const Event& event) {
@@ -154,14 +157,24 @@ class OpenclDevice final : public Device {
 
     explicit Kernels(const OpenclDevice& device) : device(device) {}
     void launch(std::size_t kernel, int64_t blocks, std::span<uint64_t> arguments) const override {
+      void* const queue = device.queue();
       const auto& [handle, threads] = all[kernel];
       for (unsigned i = 0; i < arguments.size(); ++i)
         call(device.api_.clSetKernelArg, handle.get(), i, sizeof(uint64_t), &arguments[i]);
       const std::size_t total = blocks * threads;
-      call(device.api_.clEnqueueNDRangeKernel, device.queue_.get(), handle.get(), 1, nullptr, &total, &threads, 0,
-           nullptr, nullptr);
+      call(device.api_.clEnqueueNDRangeKernel, queue, handle.get(), 1, nullptr, &total, &threads, 0, nullptr, nullptr);
     }
   };
+
+  void* context() const {
+    require_own_process();
+    return context_.get();
+  }
+
+  void* queue() const {
+    require_own_process();
+    return queue_.get();
+  }
 
   void describe(int number) {
     // Drivers allow larger groups only to kernels with few registers.
@@ -214,13 +227,13 @@ class OpenclDevice final : public Device {
 
   void* reserve(int64_t bytes) override {
     int status = 0;
-    void* const memory = api_.clCreateBuffer.call(context_.get(), cl::kReadWrite, bytes, nullptr, &status);
+    void* const memory = api_.clCreateBuffer.call(context(), cl::kReadWrite, bytes, nullptr, &status);
     if (lacks_memory(status)) return nullptr;
     check_status(status, api_.clCreateBuffer.name);
     return memory;
   }
   void release(void* memory) override { call(api_.clReleaseMemObject, memory); }
-  void finish() override { call(api_.clFinish, queue_.get()); }
+  void finish() override { call(api_.clFinish, queue()); }
 
   OpenclApi api_;
   void* id_;
@@ -230,13 +243,22 @@ class OpenclDevice final : public Device {
 
 }  // namespace
 
+std::vector<std::string> opencl_loaders() {
+  return {"libOpenCL.so.1", "libOpenCL.so", "/System/Library/Frameworks/OpenCL.framework/OpenCL"};
+}
+
+int count_opencl_devices() {
+  const DefaultFloatMode mode;
+  return static_cast<int>(list_devices(OpenclApi(SharedLibrary("the OpenCL loader", opencl_loaders()))).size());
+}
+
 std::shared_ptr<Device> open_opencl(int number, const std::vector<std::string>& files) {
   const DefaultFloatMode mode;  // The threads that a platform starts inherit the mode.
   const OpenclApi api(SharedLibrary("the OpenCL loader", files));
   const std::vector<void*> devices = list_devices(api);
   if (devices.empty()) fail("OpenCL has no device; install the driver of a GPU, or PoCL to run on the CPU");
   if (number >= std::ssize(devices)) fail("OpenCL has no device {}; its last is {}", number, devices.size() - 1);
-  return std::make_shared<OpenclDevice>(api, devices[number], number);
+  return Device::share(std::make_unique<OpenclDevice>(api, devices[number], number));
 }
 
 }  // namespace cotan::gpu

@@ -15,6 +15,7 @@
   X(clReleaseContext, int(void*))                                                                                      \
   X(clCreateCommandQueue, void*(void*, void*, std::uint64_t, int*))                                                    \
   X(clReleaseCommandQueue, int(void*))                                                                                 \
+  X(clFlush, int(void*))                                                                                               \
   X(clFinish, int(void*))                                                                                              \
   X(clCreateBuffer, void*(void*, std::uint64_t, std::size_t, void*, int*))                                             \
   X(clReleaseMemObject, int(void*))                                                                                    \

@@ -2,6 +2,7 @@
 
 #include "backend/gpu/mirror.h"
 #include "base/check.h"
+#include "base/stop.h"
 
 namespace cotan::gpu {
 namespace {
@@ -88,7 +89,8 @@ void Runner::run(std::span<const Tensor> arrays, std::size_t outputs, std::byte*
       execute(part);
     }
     if (marks != nullptr) marks->push_back(device_->mark());
-  } catch (const Error&) {
+    device_->flush();
+  } catch (const std::runtime_error&) {
     // The caller's workspace must be at rest when it is given back.
     if (workspace != nullptr) device_->quietly([&] { device_->wait(); });
     throw;
@@ -119,6 +121,7 @@ void Runner::call_host(const Command& call) {
 }
 
 void Runner::execute(const Commands& commands) {
+  if (!plan_.updates_inputs) throw_if_stopped();
   for (const Command& command : commands) {
     switch (command.action) {
       case kernel::Action::launch:

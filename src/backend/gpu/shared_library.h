@@ -1,6 +1,7 @@
 // A library that is found at run time, so that one binary runs with or without it.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,13 +12,23 @@ class SharedLibrary {
  public:
   /// The first of `files` that loads. Otherwise it throws Error, with `what` it is, such as "the CUDA driver".
   SharedLibrary(const std::string& what, const std::vector<std::string>& files);
+  /// Offers each of `files` that loads to `use`, until that throws no Error. Otherwise it throws all the reasons.
+  static void use_first(const std::string& what, const std::vector<std::string>& files,
+                        const std::function<void(const SharedLibrary&)>& use);
+
+  /// Loads the file of that name from the folder that has `symbol`, if it is there. Whoever asks for the name then gets
+  /// that one, though the loader does not search the folder.
+  void load_beside(const char* symbol, const std::string& name) const;
 
   bool has(const char* name) const;
   void* address_of(const char* name) const;
 
  private:
+  explicit SharedLibrary(std::string file);
+
   void* handle_ = nullptr;
   std::string file_;
+  std::string failure_;  ///< Why there is no handle.
 };
 
 /// A function of such a library, with its name for the error that it may cause.

@@ -30,25 +30,49 @@ void Compiler::call(const EntryPoint<Function>& function, Args... args) const {
     fail("{} failed: {}", function.name, api_.describe.call(status));
 }
 
-Compiler::Compiler(const Vendor& vendor) : is_cuda_(vendor.is_cuda) {
-  const SharedLibrary library(is_cuda_ ? "NVRTC, of CUDA 12 or later," : "hipRTC, of ROCm 6 or later,",
-                              vendor.compiler);
-#define COTAN_FIND(ours, cuda, hip, type) api_.COTAN_FIND_ENTRY_POINT(ours, cuda, hip, type)
-  COTAN_COMPILER_FUNCTIONS(COTAN_FIND)
+Compiler::Compiler(const Vendor& vendor, std::string architecture, int driver)
+    : is_cuda_(vendor.is_cuda), architecture_(std::move(architecture)) {
+  SharedLibrary::use_first(is_cuda_ ? "NVRTC, of CUDA 12 or later," : "hipRTC, of ROCm 6 or later,", vendor.compiler,
+                           [&](const SharedLibrary& library) { adopt(vendor, library, driver); });
 }
 
-std::string Compiler::version() const {
+void Compiler::adopt(const Vendor& vendor, const SharedLibrary& library, int driver) {
+#define COTAN_FIND(ours, cuda, hip, type) api_.COTAN_FIND_ENTRY_POINT(ours, cuda, hip, type)
+  COTAN_COMPILER_FUNCTIONS(COTAN_FIND)
+#define COTAN_OWN(ours, theirs, type) COTAN_FIND(ours, theirs, , type)
+  COTAN_NVRTC_FUNCTIONS(COTAN_OWN)
+#undef COTAN_OWN
   int major = 0;
   int minor = 0;
   call(api_.version, &major, &minor);
-  return fmt::format("{} {}.{}", is_cuda_ ? "NVRTC" : "hipRTC", major, minor);
+  version_ = fmt::format("{} {}.{}", is_cuda_ ? "NVRTC" : "hipRTC", major, minor);
+  if (!is_cuda_) return;
+  // A driver loads the binaries of every minor release of its own major one.
+  if (major > driver / 1000) {
+    fail("{0} is too new for a driver of CUDA {1}.{2}; update the driver, or install NVRTC {1}", version_,
+         driver / 1000, driver % 1000 / 10);
+  }
+  require_architecture();
+  // NVRTC asks for this by its bare name when it first compiles.
+  library.load_beside(api_.version.name, fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
 }
 
-std::string Compiler::compile(const std::string& source, const std::string& architecture) const {
+void Compiler::require_architecture() const {
+  int count = 0;
+  call(api_.count_architectures, &count);
+  std::vector<int> numbers(count);
+  call(api_.architectures, numbers.data());
+  const std::vector<std::string> known = mapped(numbers, [](int number) { return fmt::format("sm_{}", number); });
+  if (contains(known, architecture_)) return;
+  fail("{} cannot compile for {}, only for {}; install a release that can", version_, architecture_,
+       listed(known, ", ", std::identity()));
+}
+
+std::string Compiler::compile(const std::string& source) const {
   const DefaultFloatMode mode;
   std::vector<const char*> options = dialect_named(is_cuda_ ? "cuda" : "hip").options;
-  const std::string target = (is_cuda_ ? "--gpu-architecture=" : "--offload-arch=") + architecture;
-  if (!architecture.empty()) options.push_back(target.c_str());
+  const std::string target = (is_cuda_ ? "--gpu-architecture=" : "--offload-arch=") + architecture_;
+  options.push_back(target.c_str());
   void* program = nullptr;
   call(api_.create, &program, source.c_str(), "cotan.cu", 0, nullptr, nullptr);
   const auto text = [&](const auto& measure, const auto& read) {
@@ -80,7 +104,11 @@ void VendorBlas::call(const EntryPoint<Function>& function, Args... args) const 
 }
 
 VendorBlas::VendorBlas(const Vendor& vendor, void* stream) : constants_(vendor.constants()) {
-  const SharedLibrary library(vendor.is_cuda ? "cuBLAS" : "hipBLAS", vendor.blas);
+  SharedLibrary::use_first(vendor.is_cuda ? "cuBLAS" : "hipBLAS", vendor.blas,
+                           [&](const SharedLibrary& library) { adopt(vendor, library, stream); });
+}
+
+void VendorBlas::adopt(const Vendor& vendor, const SharedLibrary& library, void* stream) {
   // ROCm 7 dropped the first version of a function, and gave its name to the second.
   const auto name_of = [&](const char* name) {
     return library.has(name) || std::string_view(name) != "hipblasGemmStridedBatchedEx_v2"
@@ -117,14 +145,14 @@ void VendorBlas::multiply(const Gemms& gemms, const void* a, const void* b, void
     std::swap(a_stride, b_stride);
   }
   const auto reading = [&](blas::Layout x) { return x.is_row_major == g.c.is_row_major ? k.as_it_is : k.transposed; };
-  // The complex numbers 1 and 0, sharing a float.
-  static constexpr std::array kSingles{1.0F, 0.0F, 0.0F};
-  static constexpr std::array kDoubles{1.0, 0.0, 0.0};
+  // The complex numbers 1 and 0. The library's own complex types are aligned to their whole size.
+  alignas(8) static constexpr std::array kSingles{1.0F, 0.0F, 0.0F, 0.0F};
+  alignas(16) static constexpr std::array kDoubles{1.0, 0.0, 0.0, 0.0};
   const bool is_double = part_type(g.dtype) == f64;
   const auto factor = [&](int i) { return is_double ? static_cast<const void*>(&kDoubles[i]) : &kSingles[i]; };
   const int computing = is_double ? k.in_f64 : gemms.tf32 && g.dtype == f32 ? k.in_tf32 : k.in_f32;
   call(api_.multiply, handle_.get(), reading(g.a), reading(g.b), g.rows, g.columns, g.depth, factor(0), a,
-       type_of(g.dtype), g.a.leading, a_stride, b, type_of(g.dtype), g.b.leading, b_stride, factor(1), c,
+       type_of(g.dtype), g.a.leading, a_stride, b, type_of(g.dtype), g.b.leading, b_stride, factor(2), c,
        type_of(gemms.result), g.c.leading, c_stride, gemms.count, computing, k.any_algorithm);
 }
 
