@@ -8,6 +8,7 @@
 #include "array/program_data.h"
 #include "backend/gpu/emit.h"
 #include "backend/gpu/gpu.h"
+#include "backend/gpu/runner.h"
 #include "emulator/emulator.h"
 #include "interpret/interpret.h"
 #include "support/arrays.h"
@@ -111,7 +112,14 @@ RandomProgram side_by_side(std::span<const RandomProgram> programs) {
   return {builder.finish(outputs), inputs};
 }
 
-std::vector<RandomProgram> op_case_programs(DType real) {
+bool computes_in_f64(const RandomProgram& program) {
+  const gpu::Description any = description_of("opencl");
+  const auto strides = mapped(program.inputs, [](const Tensor& x) { return gpu::device_strides(x.type, x.strides); });
+  return gpu::write_program(gpu::make_plan(program.graph, strides, any.limits, {}), *any.dialect, any.limits.parameters)
+      .uses_f64;
+}
+
+std::vector<RandomProgram> op_case_programs(DType real, bool has_f64) {
   constexpr std::size_t kAtOnce = 24;
   std::vector<RandomProgram> each;
   for (const OpCase& op_case : op_cases(real)) {
@@ -120,6 +128,7 @@ std::vector<RandomProgram> op_case_programs(DType real) {
     if (contains(floats(graph, graph.outputs), true))
       each.push_back({gradient(graph, floats(graph, graph.inputs)), each.back().inputs});
   }
+  if (!has_f64) std::erase_if(each, computes_in_f64);
   std::vector<RandomProgram> programs;
   for (std::size_t i = 0; i < each.size(); i += kAtOnce)
     programs.push_back(side_by_side(std::span(each).subspan(i, std::min(kAtOnce, each.size() - i))));
@@ -137,6 +146,27 @@ RandomProgram recurrent_program(const std::string& name, int64_t batch, int64_t 
                       astype(random_array({cell.bias_gates.value_or(cell.gates), heads, size}, 3), dtype)};
   const auto loss = [&](const Arrays& x) { return sum(square(nn::recurrence(cell, x[0], x[1], x[2]).states[0])); };
   return {detail::Access::data(cotan::trace(value_and_grad(loss), inputs))->graph, mapped(inputs, detail::tensor_of)};
+}
+
+RandomProgram normed_recurrence(const std::string& steps, int64_t size, DType dtype) {
+  Arrays inputs{astype(random_array({4, 2, size}, 1), dtype)};
+  for (int i = 0; i < std::ranges::count(steps, 'p'); ++i)
+    inputs.push_back(astype(random_array({size, size}, 2 + i) / 8, dtype));
+  const auto run = [&](const Arrays& x) {
+    const auto cell = [&](Array h, const Array& input) {
+      std::size_t used = 0;
+      for (const char step : steps) {
+        if (step == 'p') h = matmul(h, x[++used]);
+        if (step == 'm') h = h - expand_dims(max(h, 1), 1);
+        if (step != 'n') continue;
+        h = h - expand_dims(mean(h, 1), 1);
+        h = h / sqrt(expand_dims(mean(h * h, 1), 1) + 1e-3);
+      }
+      return std::pair(h + input, h);
+    };
+    return scan(cell, x[0][0], x[0]).second;
+  };
+  return {detail::Access::data(cotan::trace(run, inputs))->graph, mapped(inputs, detail::tensor_of)};
 }
 
 int samples_or(int usual) {

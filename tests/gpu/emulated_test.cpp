@@ -99,6 +99,24 @@ TEST(Emulated, TheRecurrentCellsWithWeightsInRegistersInSharedMemoryAndNeither) 
             "");
 }
 
+TEST(Emulated, ACellsReductionsLeaveItsResidentWeightsAlone) {
+  gpu::Description plain = description_of("cuda", "sm_90");
+  plain.limits.has_shuffles = false;
+  plain.limits.threads = 256;
+  const auto device = emulated(plain);
+  for (const auto& [steps, size, dtype] : {std::tuple{"np", 160, f32},
+                                           {"np", 100, f64},
+                                           {"pn", 160, f32},
+                                           {"pmp", 160, f32},
+                                           {"mpnpm", 100, f64},
+                                           {"npnp", 150, f32}}) {
+    const RandomProgram program = normed_recurrence(steps, size, dtype);
+    EXPECT_THAT(to_string(gpu::make_plan(program.graph, strides_of(program.inputs), plain.limits, {})),
+                HasSubstr("weights resident in shared memory"));
+    EXPECT_EQ(difference_on(device, program), "") << steps;
+  }
+}
+
 TEST(Emulated, OutputsMayOverwriteInputs) {
   const auto device = emulated(shrunk(description_of("cuda")));
   int donated = 0;
@@ -184,6 +202,9 @@ TEST(Emulated, EachLanguagePassesTheSelfTests) {
   using enum plan::KernelKind;
   const plan::KernelKinds all{transposition, reduction, scatter, product, fused};
   EXPECT_NO_THROW(gpu::require_self_tests(emulated(description_of("cuda", "sm_80"), true), {matrix_unit}, {}));
+  gpu::Description plain = description_of("cuda");
+  plain.limits.has_shuffles = false;
+  EXPECT_NO_THROW(gpu::require_self_tests(emulated(plain, true), {reduction, fused}, {}));
   for (const char* const language : {"cuda", "hip", "metal"})
     EXPECT_NO_THROW(gpu::require_self_tests(emulated(description_of(language), true), all, {})) << language;
 }

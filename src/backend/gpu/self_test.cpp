@@ -87,13 +87,15 @@ class Trial {
     return std::make_shared<ir::Contract>(Axes(), Axes(), Axes{1}, Axes{0}, f32, f32)->apply(std::array{a, b});
   }
 
+  /// Two products, with a sum over the whole block before, between and after them.
   Values recurrence() {
-    const Values operands{input({40, 40}), input({19, 40}), input({3, 19, 40})};
+    const Values operands{input({40, 40}), input({40, 40}), input({19, 40}), input({3, 19, 40})};
     ir::Builder step;
-    const Values v = step.inputs(std::array{operands[0].type(), operands[1].type(), operands[1].type()});
-    const Value state = matmul(v[1], v[0]) + v[2];
-    const Value next = state - unreduce(sum(state, 1) * 0.1, state.shape(), {1});
-    return builder.add(ir::make_scan(ir::to_region(step.finish(std::array{next, next})), 3, 1, 1, false), operands);
+    const Values v =
+        step.inputs(std::array{operands[0].type(), operands[1].type(), operands[2].type(), operands[2].type()});
+    const auto centred = [](Value x) { return x - unreduce(sum(x, 1) * 0.1, x.shape(), {1}); };
+    const Value next = centred(matmul(centred(matmul(centred(v[2]), v[0])), v[1]) + v[3]);
+    return builder.add(ir::make_scan(ir::to_region(step.finish(std::array{next, next})), 3, 2, 1, false), operands);
   }
 
   const Description& device_;
@@ -108,6 +110,8 @@ std::string try_kind(const std::shared_ptr<Device>& device, KernelKind kind, con
   const ir::Graph graph = trial.builder.finish(trial.outputs_for(kind));
   plan::Gpu limits = description.limits;
   limits.launch_work = kind == KernelKind::fused ? 1e9 : 0;
+  // With 100 registers for a thread, the first weights lie in those and the second in shared memory.
+  if (kind == KernelKind::fused) limits.registers = std::min(limits.registers, 100 * limits.usual_threads());
   const bool is_fast = kind == KernelKind::matrix_unit;
   const plan::Plan plan = make_plan(graph, mapped(trial.inputs, [](const Tensor& x) { return x.strides; }), limits,
                                     {.fast = is_fast, .tf32 = is_fast});

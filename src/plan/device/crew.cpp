@@ -71,9 +71,17 @@ BufferId Site::shared(DType dtype, int64_t count) {
 
 void Site::place_in_shared(BufferId id) {
   Buffer& buffer = module().buffers[id];
-  buffer.position = shared_bytes;
-  shared_bytes += round_up(buffer.bytes(), kSharedAlignment);
-  ensure(shared_bytes <= gpu().shared_bytes, "a launch fits in shared memory");
+  buffer.position = shared_bytes_;
+  shared_bytes_ += round_up(buffer.bytes(), kSharedAlignment);
+  ensure(shared_bytes_ <= gpu().shared_bytes, "a launch fits in shared memory");
+}
+
+BufferId Site::fold_area(DType dtype, int64_t threads) {
+  if (!fold_area_) fold_area_ = shared(u64, threads);
+  Buffer view = module().buffers[*fold_area_];
+  ensure(view.shape[0] == threads && size_of(dtype) <= size_of(u64), "a fold fits in its area");
+  view.dtype = dtype;
+  return module().add(view);
 }
 
 Crew Crew::of_blocks(const Site& site, int64_t tiles, int64_t threads) {

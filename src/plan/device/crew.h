@@ -23,18 +23,26 @@ Expr held_below(Expr value, int64_t limit);
 /// How far `access` moves with the first step of `axis`, or the largest number if that is not known.
 int64_t first_step(Expr access, Expr axis);
 
-/// One launch in the making.
-struct Site {
+/// One launch in the making. Its shared memory is never given back, because any statement may run again in a loop.
+class Site {
+ public:
   const Planner& planner;
   KernelKinds& kinds;
-  int64_t shared_bytes = 0;
-  std::vector<std::string> notes = {};
+  std::vector<std::string> notes;
+
+  Site(const Planner& planner, KernelKinds& kinds) : planner(planner), kinds(kinds) {}
 
   Module& module() const { return planner.module; }
   const Gpu& gpu() const { return *planner.target.gpu; }
   BufferId registers(DType dtype, int64_t count) const;
   BufferId shared(DType dtype, int64_t count);
   void place_in_shared(BufferId id);
+  /// An element for each of the launch's `threads`, in the one area that all its folds use. Each ends with a barrier.
+  BufferId fold_area(DType dtype, int64_t threads);
+
+ private:
+  int64_t shared_bytes_ = 0;
+  std::optional<BufferId> fold_area_;
 };
 
 /// A whole launch, or inside one of several statements a block or a single thread.

@@ -136,10 +136,7 @@ class Reducer {
 
   Block fold_in_shared(std::size_t sum, Expr lane) const {
     const Expr total = totals_[sum];
-    // The barrier at the end lets the next fold use the same memory.
-    const int64_t used = site_.shared_bytes;
-    const BufferId lanes = site_.shared(total->dtype, crew_.threads);
-    site_.shared_bytes = used;
+    const BufferId lanes = site_.fold_area(total->dtype, crew_.threads);
     const auto finish = [&](Expr /*first*/) {
       return assign({{total, fold(sum, lanes, quotient(crew_.thread, kSumLanes) * kSumLanes)}});
     };
