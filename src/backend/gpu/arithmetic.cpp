@@ -120,15 +120,15 @@ std::string spell_applied(const Dialect& dialect, Expr e, std::vector<std::strin
     case Opcode::not_equal: return x[0] + " != " + x[1];
     case Opcode::less: return x[0] + " < " + x[1];
     case Opcode::less_equal: return x[0] + " <= " + x[1];
-    case Opcode::select: return fmt::format("{} ? {} : {}", x[0], x[1], x[2]);
     case Opcode::maximum:
     case Opcode::minimum: return spell_extreme(dialect, e->opcode == Opcode::maximum, dtype, x[0], x[1]);
     case Opcode::convert: return spell_conversion(dialect, dtype, e->dtype, x[0]);
     default: break;
   }
   for (std::size_t i = 0; i < x.size(); ++i) {
-    if (held_type(e->operands[i]) != dtype) x[i] = "(i64)" + x[i];
+    if (held_type(e->operands[i]) != e->operands[i]->dtype) x[i] = "(i64)" + x[i];
   }
+  if (e->opcode == Opcode::select) return fmt::format("{} ? {} : {}", x[0], x[1], x[2]);
   if (e->opcode == Opcode::bitcast) return cast_bits(dialect, e->dtype, x[0]);
   if (is_float(dtype)) return spell_real(dialect, e, x);
   if (dtype == boolean && e->opcode == Opcode::bit_not) return "!" + x[0];
@@ -141,7 +141,11 @@ std::string spell_applied(const Dialect& dialect, Expr e, std::vector<std::strin
 
 std::string_view type_name(DType dtype) { return name_of(is_half(dtype) ? u16 : dtype); }
 
-DType held_type(Expr e) { return e->dtype == i64 && e->range.within(-INT32_MAX, INT32_MAX) ? i32 : e->dtype; }
+DType held_type(Expr e) {
+  // LLVM 15, which PoCL 3 has, can abort for AVX2 on narrow selections that it vectorises and then widens.
+  if (e->kind == Kind::apply && e->opcode == Opcode::select) return e->dtype;
+  return e->dtype == i64 && e->range.within(-INT32_MAX, INT32_MAX) ? i32 : e->dtype;
+}
 
 std::string literal(const Dialect& dialect, Scalar value) {
   const DType dtype = value.dtype;

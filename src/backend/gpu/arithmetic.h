@@ -12,7 +12,7 @@ namespace cotan::gpu {
 std::string_view type_name(DType dtype);
 /// In memory a bool is a byte.
 inline std::string_view stored_type_name(DType dtype) { return type_name(dtype == boolean ? u8 : dtype); }
-/// The type that holds `e`. A GPU's integers have 32 bits, so an i64 whose range allows it is an i32.
+/// The type that holds `e`. A GPU's integers have 32 bits, so an i64 whose range allows it is mostly an i32.
 DType held_type(kernel::Expr e);
 
 std::string literal(const Dialect& dialect, Scalar value);
