@@ -15,11 +15,11 @@ namespace nn = cotan::nn;
 
 using Function = std::function<ct::Arrays(const ct::Arrays&)>;
 
-ct::Array signed_values(const ct::Shape& shape, ct::DType dtype, const std::string& backend, int seed) {
+ct::Array signed_values(const ct::Shape& shape, ct::DType dtype, const ct::CompileOptions& device, int seed) {
   const auto draw = [&](const ct::Array& key) {
     return ct::astype(ct::random::uniform(key, shape, ct::f32) * 2 - 1, dtype);
   };
-  return ct::jit(draw, {.backend = backend})(ct::random::key(seed));
+  return ct::jit(draw, device)(ct::random::key(seed));
 }
 
 struct Rival {
@@ -38,9 +38,9 @@ struct Rival {
   ct::Arrays outputs;
 };
 
-void streams(const std::string& backend, std::int64_t side, double seconds) {
-  const ct::Arrays x{signed_values({2 * side, 2 * side}, ct::f32, backend, 0),
-                     signed_values({2 * side, 2 * side}, ct::f32, backend, 1)};
+void streams(const ct::CompileOptions& device, std::int64_t side, double seconds) {
+  const ct::Arrays x{signed_values({2 * side, 2 * side}, ct::f32, device, 0),
+                     signed_values({2 * side, 2 * side}, ct::f32, device, 1)};
   const std::vector<std::tuple<const char*, int, Function>> cases{
       {"a * b + 1", 3, [](const ct::Arrays& y) { return ct::Arrays{y[0] * y[1] + 1}; }},
       {"transpose", 2, [](const ct::Arrays& y) { return ct::Arrays{ct::transpose(y[0])}; }},
@@ -49,7 +49,7 @@ void streams(const std::string& backend, std::int64_t side, double seconds) {
       {"softmax of rows", 2, [](const ct::Arrays& y) { return ct::Arrays{ct::softmax(y[0], 1)}; }}};
   fmt::print("\n| f32[{0},{0}] | ms | Spread | GB/s |\n|---|---|---|---|\n", 2 * side);
   for (const auto& [name, arrays, f] : cases) {
-    const Timing time = take_turns({Rival(f, x, {.backend = backend})}, seconds)[0];
+    const Timing time = take_turns({Rival(f, x, device)}, seconds)[0];
     const double bytes = 4.0 * arrays * static_cast<double>(x[0].size());
     fmt::print("| {} | {:.3g} | {:.0f}% | {:.0f} |\n", name, 1e3 * time.median, 100 * time.spread,
                1e-9 * bytes / time.median);
@@ -64,7 +64,7 @@ double error_of(const Rival& product) {
   return (ct::max(ct::abs(ct::astype(product.outputs[0][rows], ct::f64) - exact)) / ct::max(ct::abs(exact))).item();
 }
 
-void products(const std::string& backend, const std::string& blas, std::int64_t side, double seconds) {
+void products(const ct::CompileOptions& device, const std::string& blas, std::int64_t side, double seconds) {
   const Function multiply = [](const ct::Arrays& x) { return ct::Arrays{ct::matmul(x[0], x[1])}; };
   fmt::print(
       "\n| Product, summed in f32 | GFLOP/s | Spread | Error | {} | Its error | Ratio "
@@ -72,13 +72,13 @@ void products(const std::string& backend, const std::string& blas, std::int64_t 
       blas.empty() ? "No BLAS" : blas);
   for (const ct::DType dtype : {ct::f32, ct::f16, ct::bf16}) {
     for (const std::int64_t n : {side / 4, side * 3 / 4 + 1, side}) {
-      const ct::Arrays x{signed_values({n, n}, dtype, backend, 0), signed_values({n, n}, dtype, backend, 1)};
-      const ct::Numerics numerics = dtype == ct::f32 ? ct::Numerics::Exact : ct::Numerics::Fast;
-      std::vector<Rival> rivals{{multiply, x, {.backend = backend, .numerics = numerics, .use_blas = false}}};
+      const ct::Arrays x{signed_values({n, n}, dtype, device, 0), signed_values({n, n}, dtype, device, 1)};
+      const ct::Numerics numerics = dtype == ct::f32 ? device.numerics : ct::Numerics::Fast;
+      std::vector<Rival> rivals{{multiply, x, {.backend = device.backend, .numerics = numerics, .use_blas = false}}};
       if (!blas.empty()) rivals.push_back({multiply, x, {.backend = blas, .numerics = ct::Numerics::Fast}});
       const std::vector<Timing> times = take_turns({rivals.begin(), rivals.end()}, seconds);
       const auto rate = [&](const Timing& time) { return 2e-9 * static_cast<double>(n * n * n) / time.median; };
-      fmt::print("| {} {}, {} | {:.0f} | {:.0f}% | {:.0e} | {} |\n", dtype == ct::f32 ? "Exact" : "Fast",
+      fmt::print("| {} {}, {} | {:.0f} | {:.0f}% | {:.0e} | {} |\n", numerics == ct::Numerics::Exact ? "Exact" : "Fast",
                  ct::name_of(dtype), n, rate(times[0]), 100 * times[0].spread, error_of(rivals[0]),
                  blas.empty() ? "| |"
                               : fmt::format("{:.0f} | {:.0e} | {:.2f}", rate(times[1]), error_of(rivals[1]),
@@ -87,7 +87,7 @@ void products(const std::string& backend, const std::string& blas, std::int64_t 
   }
 }
 
-void recurrences(const std::string& backend, std::int64_t steps, double seconds) {
+void recurrences(const ct::CompileOptions& device, std::int64_t steps, double seconds) {
   fmt::print(
       "\n| {} steps of 16 rows, with gradients | Fused, ms | Spread | Step by step, ms | Times faster "
       "|\n|---|---|---|---|---|\n",
@@ -97,18 +97,28 @@ void recurrences(const std::string& backend, std::int64_t steps, double seconds)
       return ct::sum(ct::square(nn::recurrence(cell, x[0], x[1] / 8, x[2]).states[0]));
     };
     for (const std::int64_t heads : {1, 12}) {
-      const ct::Arrays x{signed_values({16, steps, 4, heads, 64}, ct::f32, backend, 0),
-                         signed_values({heads, 64, 4, 64}, ct::f32, backend, 1),
-                         signed_values({4, heads, 64}, ct::f32, backend, 2)};
-      const Rival fused(ct::grad(loss), x, {.backend = backend});
-      const Rival stepwise(ct::grad(loss), x, {.backend = backend, .fuse_loops = false});
+      const ct::Arrays x{signed_values({16, steps, 4, heads, 64}, ct::f32, device, 0),
+                         signed_values({heads, 64, 4, 64}, ct::f32, device, 1),
+                         signed_values({4, heads, 64}, ct::f32, device, 2)};
+      const Rival fused(ct::grad(loss), x, device);
+      const Rival stepwise(ct::grad(loss), x,
+                           {.backend = device.backend, .numerics = device.numerics, .fuse_loops = false});
       const std::vector<Timing> times = take_turns({fused, stepwise}, seconds);
-      if (ct::any(fused.outputs[1] != stepwise.outputs[1]).item<bool>())
+      const double slack = device.numerics == ct::Numerics::Exact ? 0 : 1e-3;
+      if (!ct::all(ct::abs(fused.outputs[1] - stepwise.outputs[1]) <= slack * ct::max(ct::abs(stepwise.outputs[1])))
+               .item<bool>())
         throw std::runtime_error("the two recurrences disagree");
       fmt::print("| {}, {} of 64 | {:.3g} | {:.0f}% | {:.3g} | {:.2f} |\n", name, heads, 1e3 * times[0].median,
                  100 * times[0].spread, 1e3 * times[1].median, times[1].median / times[0].median);
     }
   }
+}
+
+/// Exact, unless the device cannot have that in f32.
+ct::CompileOptions best_options(const ct::BackendInfo& backend) {
+  const bool is_exact = std::ranges::none_of(
+      backend.coverage, [](const ct::Coverage& cell) { return cell.fidelity == ct::Fidelity::envelope; });
+  return {.backend = backend.name, .numerics = is_exact ? ct::Numerics::Exact : ct::Numerics::Fast};
 }
 
 }  // namespace
@@ -119,12 +129,14 @@ void gpu(std::int64_t side, double seconds) {
   for (const ct::BackendInfo& backend : all) {
     if (backend.device.empty() || backend.kind != "compiled") continue;
     has_device = true;
-    const auto blas =
-        std::ranges::find(all, backend.name == "cuda" ? "cublas" : backend.name + "blas", &ct::BackendInfo::name);
+    const std::string runtime = backend.name.substr(0, backend.name.find(':'));
+    const std::string library = (runtime == "cuda" ? "cublas" : runtime + "blas") + backend.name.substr(runtime.size());
+    const auto blas = std::ranges::find(all, library, &ct::BackendInfo::name);
+    const ct::CompileOptions device = best_options(backend);
     fmt::print("\n## {} on {}\n", backend.name, backend.device);
-    streams(backend.name, side, seconds);
-    products(backend.name, blas != all.end() && blas->status == "ready" ? blas->name : "", side, seconds);
-    recurrences(backend.name, side / 16, seconds);
+    streams(device, side, seconds);
+    products(device, blas != all.end() && blas->status == "ready" ? blas->name : "", side, seconds);
+    recurrences(device, side / 16, seconds);
   }
   if (!has_device) throw std::runtime_error("no GPU backend is ready; `cotan backends` says why");
 }

@@ -47,6 +47,11 @@ Program instance(std::string_view formula, const Array& x) {
 
 const ir::Graph& graph_of(const Program& program) { return detail::Access::data(program)->graph; }
 
+bool is_within_envelope(const Array& found, const Program& program, const Array& x) {
+  const Array error = astype(found, c128) - astype(program({x})[0], c128);
+  return all(maximum(abs(real(error)), abs(imag(error))) <= estimate_envelope(program, {x})[0]).item<bool>();
+}
+
 TEST(Coverage, EveryCellOfABackendThatRunsWholeProgramsHasItsFidelity) {
   int held = 0;
   for (const BackendInfo& backend : backends()) {
@@ -58,8 +63,13 @@ TEST(Coverage, EveryCellOfABackendThatRunsWholeProgramsHasItsFidelity) {
       if (cell.fidelity == Fidelity::absent) {
         // The API may promote the operand, but nothing runs at that precision.
         EXPECT_TRUE(!error_of(run).empty() || run().dtype() != x.dtype());
+      } else if (cell.fidelity == Fidelity::envelope) {
+        EXPECT_NE(backend.device, "");
+        EXPECT_THAT(error_of(run), HasSubstr("it has no bit-identical"));
+        const Program program = instance(cell.formula, x);
+        EXPECT_TRUE(is_within_envelope(compile(program, {.backend = backend.name, .numerics = Numerics::Fast})(x)[0],
+                                       program, x));
       } else {
-        EXPECT_EQ(cell.fidelity, Fidelity::bit_identical);
         EXPECT_TRUE(identical(run(), compute(cell.formula, x)));
         ++held;
       }
@@ -78,6 +88,7 @@ TEST(Coverage, UnderFastEachCellIsServedByTheBackendThatHasItAndStaysWithinTheEn
   const std::vector<Coverage> own = backend_named("cpu").coverage;
   for (const BackendInfo& offered : backends()) {
     if (offered.kind != "offered" || offered.status != "ready") continue;
+    const std::string library = offered.name.substr(0, offered.name.find(':'));
     for (std::size_t i = 0; i < own.size(); ++i) {
       const Coverage& cell = offered.coverage[i];
       if (own[i].fidelity == Fidelity::absent) continue;
@@ -85,10 +96,9 @@ TEST(Coverage, UnderFastEachCellIsServedByTheBackendThatHasItAndStaysWithinTheEn
       const Array x = sample(dtype_named(cell.precision));
       const Program program = instance(cell.formula, x);
       const Executable executable = compile(program, {.backend = offered.name, .numerics = Numerics::Fast});
-      EXPECT_EQ(std::ranges::count(routes(executable), offered.name, &Route::backend),
+      EXPECT_EQ(std::ranges::count(routes(executable), library, &Route::backend),
                 cell.fidelity == Fidelity::absent ? 0 : 1);
-      const Array error = astype(executable(x)[0], c128) - astype(program({x})[0], c128);
-      EXPECT_TRUE(all(maximum(abs(real(error)), abs(imag(error))) <= estimate_envelope(program, {x})[0]).item<bool>());
+      EXPECT_TRUE(is_within_envelope(executable(x)[0], program, x));
     }
   }
 }

@@ -1,8 +1,9 @@
-// What any real device must do. Each test is skipped for a backend that is not ready, and `make gpu-check` runs them
-// all.
+// What any real device must do. `make gpu-check` runs each test on every device. A test is skipped for a backend that
+// is not ready, and one of Exact's bits for a device that cannot have them.
 #include <cotan/nn.h>
 #include <gmock/gmock.h>
 
+#include <iostream>
 #include <thread>
 
 #include "backend/coverage.h"
@@ -26,12 +27,24 @@ class OnDevice : public testing::TestWithParam<std::string> {
     const gpu::Description& is = device->description();
     // Oclgrind divides with the host's instructions, though it does not say so.
     const bool rounds = is.rounds_division || is.name.starts_with("Oclgrind");
-    if (!is.has_f64 || !is.keeps_subnormals || !rounds) GTEST_SKIP() << to_string(is);
+    is_exact = is.keeps_subnormals && rounds;
+    has_f64 = is.has_f64;
+    if (!is.keeps_subnormals || !is.rounds_division) options.numerics = Numerics::Fast;
+  }
+
+  /// In the widest type that the device has.
+  Array reals(const Shape& shape, unsigned seed) const {
+    return astype(random_array(shape, seed), has_f64 ? f64 : f32);
   }
 
   CompileOptions options{.backend = GetParam()};
   std::shared_ptr<gpu::Device> device;
+  bool is_exact = false;
+  bool has_f64 = false;
 };
+
+#define SKIP_UNLESS(condition) \
+  if (!(condition)) GTEST_SKIP() << to_string(device->description())
 
 TEST_P(OnDevice, PassesTheSelfTests) {
   using enum plan::KernelKind;
@@ -42,7 +55,9 @@ TEST_P(OnDevice, PassesTheSelfTests) {
 
 /// Unless COTAN_TEST_SAMPLES asks for more, a few that change with the seed.
 TEST_P(OnDevice, OpCasesHaveTheInterpretersBits) {
-  const std::vector<RandomProgram> programs = joined(op_case_programs(f32), op_case_programs(f64));
+  SKIP_UNLESS(is_exact);
+  const std::vector<RandomProgram> programs =
+      has_f64 ? joined(op_case_programs(f32), op_case_programs(f64)) : op_case_programs(f32, false);
   const int count = std::min<int>(samples_or(2), programs.size());
   for (int i = 0; i < count; ++i)
     ASSERT_EQ(
@@ -51,21 +66,49 @@ TEST_P(OnDevice, OpCasesHaveTheInterpretersBits) {
 }
 
 TEST_P(OnDevice, RandomProgramsHaveTheInterpretersBits) {
-  const uint64_t first = uint64_t{100'000} * GTEST_FLAG_GET(random_seed) + 1;
-  for (uint64_t seed = first; seed < first + samples_or(12); ++seed) {
-    ASSERT_EQ(difference_on(device, random_program(seed, {.max_elements = seed % 3 == 0 ? 20'000 : 2000,
-                                                          .halves = seed % 5 == 0})),
-              "")
-        << seed;
-    if (seed % 3 == 0) {
-      ASSERT_EQ(difference_on(device, random_model(seed / 3)), "") << "model " << seed / 3;
+  SKIP_UNLESS(is_exact);
+  const auto suits = [&](const RandomProgram& program) { return has_f64 || !computes_in_f64(program); };
+  uint64_t seed = uint64_t{100'000} * GTEST_FLAG_GET(random_seed) + 1;
+  for (int left = samples_or(12); left > 0; ++seed) {
+    const RandomProgram program =
+        random_program(seed, {.max_elements = seed % 3 == 0 ? 20'000 : 2000, .halves = seed % 5 == 0});
+    if (!suits(program)) continue;
+    --left;
+    ASSERT_EQ(difference_on(device, program), "") << seed;
+    if (seed % 3 != 0) continue;
+    if (const RandomProgram model = random_model(seed / 3); suits(model)) {
+      ASSERT_EQ(difference_on(device, model), "") << "model " << seed / 3;
     }
   }
 }
 
 TEST_P(OnDevice, RecurrentCellsHaveTheInterpretersBits) {
+  SKIP_UNLESS(is_exact);
   for (const char* const cell : {"elman", "lstm", "gru", "slstm"})
     EXPECT_EQ(difference_on(device, recurrent_program(cell, 3, 4, 2, 40)), "") << cell;
+}
+
+TEST_P(OnDevice, NormedCellsHaveTheInterpretersBits) {
+  SKIP_UNLESS(is_exact);
+  EXPECT_EQ(difference_on(device, normed_recurrence("np", 160, f32)), "");
+  EXPECT_EQ(difference_on(device, normed_recurrence("mpn", 100, has_f64 ? f64 : f32)), "");
+}
+
+TEST_P(OnDevice, IsRefusedInAForkedChild) {
+  const auto twice = jit([](const Array& x) { return x + x; }, options);
+  Array x = twice(reals({5}, 1));
+  wait_for(x);
+  const auto child = [&] {
+    alarm(20);
+    const std::string other = GetParam().substr(0, GetParam().find(':')) + ":99";
+    const std::array refusals{error_of([&] { twice(x); }), error_of([&] { x[0].item(); }),
+                              error_of([&] { wait_for(x); }), error_of([&] { to_device(zeros({3}), other); })};
+    x = zeros({});
+    for (const std::string& refusal : refusals) std::cerr << refusal << '\n';
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(child(), testing::ExitedWithCode(0), "(.*does not survive fork){4}");
+  EXPECT_TRUE(identical(twice(x), 4 * reals({5}, 1)));
 }
 
 TEST_P(OnDevice, HalfProductsUnderFastStayWithinTheEnvelope) {
@@ -82,7 +125,7 @@ TEST_P(OnDevice, HalfProductsUnderFastStayWithinTheEnvelope) {
 }
 
 TEST_P(OnDevice, ArraysStayThereAndAreSeenAlikeFromBothSides) {
-  const Array start = random_array({5, 7}, 1);
+  const Array start = reals({5, 7}, 1);
   const Executable twice = compile(cotan::trace([](const Array& x) { return x + x; }, start), options);
   const Array x = twice(start)[0];
   EXPECT_EQ(device_of(start), "cpu");
@@ -99,27 +142,35 @@ TEST_P(OnDevice, ArraysStayThereAndAreSeenAlikeFromBothSides) {
 }
 
 TEST_P(OnDevice, ContractsInPlaceInTheCallersMemoryIfTheDeviceCanReachIt) {
-  const Array a = complex(random_array({100, 100}, 1), random_array({100, 100}, 2));
+  const Array a = complex(reals({100, 100}, 1), reals({100, 100}, 2));
   const Array given = copy(a);
-  const Array memory = zeros({100, 200}, c128);
+  const Array memory = zeros({100, 200}, a.dtype());
   const Array c = transpose(memory[{slice(), slice(1, none, 2)}]);
   CountingMemory lender;
+  const Array two = full({}, 2, has_f64 ? f64 : f32);
   const auto update = [&] {
-    c("i,l").with({.compile = options, .workspace = &lender}) += 2 * a("i,j") * conj(a("j,k")) * a("l,k");
+    c("i,l").with({.compile = options, .workspace = &lender}) += two * a("i,j") * conj(a("j,k")) * a("l,k");
   };
-  if (GetParam() != "opencl") {
+  if (!GetParam().starts_with("opencl")) {
     EXPECT_THAT(error_of(update), testing::HasSubstr("cannot reach the workspace"));
   } else {
     update();
-    EXPECT_TRUE(close(c, 2 * einsum("ij,jk,lk", a, conj(a), a), 1e-9));
+    const Array expected = 2 * einsum("ij,jk,lk", a, conj(a), a);
+    if (has_f64) {
+      EXPECT_TRUE(close(c, expected, 1e-9));
+    } else {
+      EXPECT_LT((max(abs(c - expected)) / max(abs(expected))).item(), 1e-5);
+    }
   }
-  EXPECT_TRUE(identical(memory[{slice(), slice(0, none, 2)}], zeros({100, 100}, c128)));
+  EXPECT_TRUE(identical(memory[{slice(), slice(0, none, 2)}], zeros({100, 100}, a.dtype())));
   EXPECT_TRUE(identical(a, given));
   EXPECT_GT(lender.lent, 0);
   EXPECT_EQ(lender.returned, lender.lent);
 }
 
 TEST_P(OnDevice, TrainsWithTheCpusBits) {
+  // An optimizer works out its scalars in f64.
+  SKIP_UNLESS(options.numerics == Numerics::Exact && has_f64);
   const Array x = astype(random_array({40, 20}, 1), f32);
   const Array labels = arange(40) % 3;
   const auto model = [](const nn::Scope& scope, const Array& input) { return nn::Linear{3}(scope, input); };
@@ -156,7 +207,7 @@ TEST_P(OnDevice, PrintsInsideALoopAndTimesItsKernels) {
     return testing::internal::GetCapturedStderr();
   };
   EXPECT_THAT(printed(options), testing::AllOf(testing::HasSubstr("at 4"), printed({})));
-  const Array x = random_array({300, 300}, 1);
+  const Array x = reals({300, 300}, 1);
   const std::vector<KernelTime> times =
       time_kernels(cotan::trace([](const Array& y) { return y * y; }, x), {x}, 2, options);
   ASSERT_EQ(times.size(), 1);
@@ -165,19 +216,30 @@ TEST_P(OnDevice, PrintsInsideALoopAndTimesItsKernels) {
 
 TEST_P(OnDevice, ServesSeveralThreadsAtOnce) {
   const auto f = [](const Array& x) { return sum(x * x) + x; };
-  const Executable executable = compile(cotan::trace(f, zeros({100'000}, f64)), options);
+  const Executable executable = compile(cotan::trace(f, reals({100'000}, 0)), options);
   std::vector<std::jthread> threads;
   for (int seed = 0; seed < 3; ++seed) {
     threads.emplace_back([&, seed] {
-      const Array x = random_array({100'000}, seed);
+      // No order rounds the sums of whole numbers.
+      const Array x = is_exact ? reals({100'000}, seed) : floor(8 * reals({100'000}, seed));
       const Array expected = f(x);
       for (int i = 0; i < 10; ++i) EXPECT_TRUE(identical(executable(x)[0], expected));
     });
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Gpu, OnDevice, testing::Values("opencl", "cuda", "hip"),
-                         [](const auto& info) { return info.param; });
+std::vector<std::string> all_devices() {
+  std::vector<std::string> names;
+  for (const char* const runtime : {"opencl", "cuda", "hip"})
+    names = joined(names, std::ranges::find(backend::backends(), runtime, &backend::Backend::name)->names());
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(Gpu, OnDevice, testing::ValuesIn(all_devices()), [](const auto& info) {
+  std::string name = info.param;
+  std::ranges::replace(name, ':', '_');
+  return name;
+});
 
 }  // namespace
 }  // namespace cotan::test

@@ -33,6 +33,22 @@ func.func @main(%x: tensor<600x700xTYPE>) -> tensor<600x700xTYPE> {
 }
 """
 
+UNPOOLING = """
+func.func @main(%x: tensor<2x4x6xf64>, %dy: tensor<1x3x5xf64>) -> tensor<2x4x6xf64> {
+  %zero = stablehlo.constant dense<0.0> : tensor<f64>
+  %dx = "stablehlo.select_and_scatter"(%x, %dy, %zero) <{window_dimensions = array<i64: 2, 2, 2>}> ({
+  ^bb0(%a: tensor<f64>, %b: tensor<f64>):
+    %wins = stablehlo.compare GE, %a, %b : (tensor<f64>, tensor<f64>) -> tensor<i1>
+    stablehlo.return %wins : tensor<i1>
+  }, {
+  ^bb0(%a: tensor<f64>, %b: tensor<f64>):
+    %sum = stablehlo.add %a, %b : tensor<f64>
+    stablehlo.return %sum : tensor<f64>
+  }) : (tensor<2x4x6xf64>, tensor<1x3x5xf64>, tensor<f64>) -> tensor<2x4x6xf64>
+  return %dx : tensor<2x4x6xf64>
+}
+"""
+
 
 def output_of(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
@@ -64,8 +80,10 @@ def test_our_declarations_agree_with_the_vendors_headers(name, folder, header, i
 
 @pytest.mark.parametrize("target", ["sm_80", "sm_90"])
 def test_nvrtc_compiles_every_kind_of_kernel_with_matrix_instructions_and_no_spills(target):
-    libraries = {**os.environ, "LD_LIBRARY_PATH": str(NVIDIA / "lib")}
-    output_of(BUILD / "tests/write_kernels", "cuda", target, NVIDIA / "lib/libnvrtc.so.13", env=libraries)
+    # The loader does not search this folder, and would find another NVRTC's builtins, or none.
+    trace = {**os.environ, "LD_LIBRARY_PATH": "", "LD_DEBUG": "libs"}
+    log = output_of(BUILD / "tests/write_kernels", "cuda", target, NVIDIA / "lib/libnvrtc.so.13", env=trace)
+    assert set(re.findall(r"calling init: (.*)/libnvrtc-builtins", log)) == {str(NVIDIA / "lib")}
     binaries = sorted(Path().glob("product_*.binary"))
     assert len(binaries) == 11
     for binary in binaries:
@@ -74,6 +92,12 @@ def test_nvrtc_compiles_every_kind_of_kernel_with_matrix_instructions_and_no_spi
         kind = {"fast_f16": r"HMMA\.16816\.F32 ", "fast_bf16": r"HMMA\.16816\.F32\.BF16", "fast_tf32": r"HMMA.*TF32"}
         wanted = kind.get(binary.stem.removeprefix("product_"))
         assert re.search(wanted, code) if wanted else "HMMA" not in code, binary
+
+
+def test_nvrtc_is_asked_which_architectures_it_knows():
+    command = [BUILD / "tests/write_kernels", "cuda", "sm_70", NVIDIA / "lib/libnvrtc.so.13"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert re.search(r"NVRTC 13\.\d+ cannot compile for sm_70, only for sm_75, ", done.stderr)
 
 
 @pytest.mark.parametrize("target", ["gfx90a", "gfx942", "gfx1100", "gfx1150"])
@@ -122,11 +146,41 @@ def test_the_checks_for_a_gpus_owner_pass_on_the_stand_in(backend, libraries, mo
     monkeypatch.setenv("LD_LIBRARY_PATH", str(Path.cwd()))
     monkeypatch.setenv("OCL_ICD_VENDORS", str(Path.cwd()))
     monkeypatch.setenv("COTAN_TEST_SAMPLES", "1")
-    assert "SKIPPED" not in output_of(BUILD / "tests/test_gpu", f"--gtest_filter=*OnDevice*/{backend}")
+    monkeypatch.setenv("STAND_IN_DEVICES", "2")
+    checks = output_of(BUILD / "tests/test_gpu", f"--gtest_filter=*OnDevice*/{backend}:*ArraysStay*/{backend}_1")
+    assert "SKIPPED" not in checks
+    assert f"/{backend}_1 (" in checks
     output_of(BUILD / "tests/test_backend", "--gtest_filter=Coverage.*")
     report = output_of(BUILD / "bin/cotan-bench", "--seconds", "0.001", "gpu", "--side", "64")
     assert f"## {backend} on Stand-in" in report
+    assert "blas:1 |" in report.partition(f"## {backend}:1 on Stand-in")[2]
     assert "No BLAS" not in report
+
+
+@pytest.mark.parametrize(("lacks", "skipped"), [("CL_DEVICE_DOUBLE_FP_CONFIG", 1), ("CL_DEVICE_SINGLE_FP_CONFIG", 5)])
+def test_the_checks_for_a_gpus_owner_run_what_a_poorer_device_can(lacks, skipped, monkeypatch):
+    # The real loader, under another name, behind one that denies a feature.
+    loader = Path(output_of("gcc", "-print-file-name=libOpenCL.so.1").strip()).read_bytes()
+    Path("libBehind.so.1").write_bytes(loader.replace(b"libOpenCL.so.1", b"libBehind.so.1"))
+    linking = ["-shared", "-fPIC", "-Wl,--no-as-needed", "libBehind.so.1", "-o", "libOpenCL.so.1"]
+    output_of("g++", f"-DLACKS={lacks}", ROOT / "tests/python/poorer_opencl.cpp", *linking)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(Path.cwd()))
+    monkeypatch.setenv("COTAN_TEST_SAMPLES", "1")
+    assert re.search("; no f64|; flushes subnormals", cotan("backends"))
+    report = output_of(BUILD / "tests/test_gpu", "--gtest_filter=*OnDevice*/opencl")
+    assert len(re.findall(r"SKIPPED.*ms\)", report)) == skipped
+    assert "clFlush" in report
+    output_of(BUILD / "tests/test_backend", "--gtest_filter=Coverage.EveryCell*")
+
+
+@pytest.mark.skipif("avx2" not in Path("/proc/cpuinfo").read_text(), reason="the processor has no AVX2")
+def test_pocl_compiles_selections_of_positions_for_avx2(monkeypatch):
+    monkeypatch.setenv("POCL_LLVM_CPU_NAME", "haswell")
+    monkeypatch.setenv("POCL_KERNELLIB_NAME", "avx2")
+    Path("unpool.mlir").write_text(UNPOOLING)
+    random = np.random.default_rng(0)
+    np.savez("x.npz", random.normal(size=(2, 4, 6)), random.normal(size=(1, 3, 5)))
+    assert "opencl: the same bits" in cotan("check", "unpool.mlir", "x.npz", "--backend", "opencl")
 
 
 def test_the_command_runs_checks_and_shows_on_opencl():
