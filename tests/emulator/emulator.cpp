@@ -65,9 +65,8 @@ void* build(std::string language, const std::string& source) {
       "-fsanitize=signed-integer-overflow,shift,bounds,float-cast-overflow,integer-divide-by-zero,alignment "
       "-fsanitize-undefined-trap-on-error -include '" EMULATOR_FOLDER "/shim.h' -DEMULATE_" +
       language + " kernels.cpp -o kernels.so -lgcc 2> log";
-  // NOLINTNEXTLINE(bugprone-command-processor): the command is ours.
-  void* const library =
-      std::system(command.c_str()) == 0 ? dlopen((folder + "/kernels.so").c_str(), RTLD_NOW) : nullptr;
+  const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor): the command is ours.
+  void* const library = status == 0 ? dlopen((folder + "/kernels.so").c_str(), RTLD_NOW) : nullptr;
   std::ostringstream log;
   log << std::ifstream(folder + "/log").rdbuf();
   std::filesystem::remove_all(folder);

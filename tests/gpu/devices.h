@@ -23,7 +23,7 @@ bool computes_in_f64(const RandomProgram& program);
 /// The op cases and their gradients, some dozens to a program. Unless `has_f64`, those that need that are left out.
 std::vector<RandomProgram> op_case_programs(DType real, bool has_f64 = true);
 /// The states and all the gradients of "elman", "lstm", "gru" or "slstm".
-RandomProgram recurrent_program(const std::string& cell, int64_t batch, int64_t time, int64_t heads, int64_t size,
+RandomProgram recurrent_program(const std::string& name, int64_t batch, int64_t time, int64_t heads, int64_t size,
                                 DType dtype = f32);
 /// A scan of two rows whose cell does `steps` in turn: 'p' is a product with weights of its own, 'n' a layer norm, and
 /// 'm' the subtraction of the largest element.

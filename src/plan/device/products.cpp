@@ -122,13 +122,13 @@ Block share_product(Site& site, const Crew& crew, const Nest& nest) {
   return crew.share(point_count(axes), [&](Expr point) {
     Block block = totals == chains ? Block() : set(totals, nothing);
     append(block, for_tiles(module, depth, ir::kSumBlock, Binding::serial, [&](Expr start, int64_t length) {
-             const Block chunk = joined(set(chains, nothing), count_to(module, length, [&](Expr link) {
-                                          return set(chains, [&](int i) {
-                                            Rewriter at = at_point(joined(axes, own), point * point_count(own) + i);
-                                            at.replace(nest.summed, start + link);
-                                            return multiply_add(at(write.value), at(write.factor), chains[i]);
-                                          });
-                                        }));
+             Block chunk = joined(set(chains, nothing), count_to(module, length, [&](Expr link) {
+                                    return set(chains, [&](int i) {
+                                      Rewriter at = at_point(joined(axes, own), point * point_count(own) + i);
+                                      at.replace(nest.summed, start + link);
+                                      return multiply_add(at(write.value), at(write.factor), chains[i]);
+                                    });
+                                  }));
              if (totals == chains) return chunk;
              return joined(chunk, set(totals, [&](int i) { return apply(Opcode::add, totals[i], chains[i]); }));
            }));
