@@ -15,6 +15,8 @@ constexpr int64_t kVectorTile = 16;
 /// Of a row that lies in memory: a shorter piece would waste lines and lanes.
 constexpr int64_t kShortestPiece = 64;
 
+using AxisSet = std::unordered_set<Expr>;
+
 /// What a loop over the tiles of one axis would do for a group of units.
 struct Proposal {
   int64_t tile = 0;
@@ -44,8 +46,13 @@ class Tiler {
     for (Unit& unit : tree) {
       if (unit.role == Role::tiles) fuse_inside(unit);
       Footprint footprint = footprint_of(unit);
-      Item& item = items.emplace_back(Item{std::move(unit), std::move(footprint)});
-      for (const Expr axis : tileable_axes(item)) item.keys.push_back(axes.emplace(axis->id, axis).first->first);
+      items.push_back({std::move(unit), std::move(footprint)});
+    }
+    const AxisSet crowded = axes_of_large_temporaries(items);
+    for (Item& item : items) {
+      for (const Expr axis : tileable_axes(item, crowded)) {
+        item.keys.push_back(axes.emplace(axis->id, axis).first->first);
+      }
     }
     for (const Expr axis : by_saving(items, axes)) {
       replace_groups(items, axis->id, groups_along(items, axis),
@@ -111,7 +118,22 @@ class Tiler {
     return bytes;
   }
 
-  Exprs tileable_axes(const Item& item) const {
+  bool is_large_temporary(const Touch& touch) const {
+    return module_.buffers[touch.buffer].is_temporary() && bytes_of(touch) > planner_.target.l2_bytes;
+  }
+
+  AxisSet axes_of_large_temporaries(const Items& items) const {
+    AxisSet axes;
+    for (const Item& item : items) {
+      for (const Touch& touch : item.footprint) {
+        if (!is_large_temporary(touch)) continue;
+        for (const Span& span : touch.spans) axes.insert(span.index);
+      }
+    }
+    return axes;
+  }
+
+  Exprs tileable_axes(const Item& item, const AxisSet& crowded) const {
     bool is_plain = true;
     for_units(item.unit,
               [&](const Unit& unit) { is_plain &= unit.role == Role::statement || unit.role == Role::scan; });
@@ -121,23 +143,24 @@ class Tiler {
     Exprs axes = first->statement.all_axes();
     std::erase_if(axes, [&](Expr axis) {
       if (!is_wanted(axis) || (short_axes_ && repacks(item.unit, axis))) return true;
-      return !(item.unit.role == Role::scan ? can_tile_scan(item, axis) : can_tile_statement(item, axis));
+      return !(item.unit.role == Role::scan ? can_tile_scan(item, axis) : can_tile_statement(item, axis, crowded));
     });
     return axes;
   }
 
   /// A sum along the axis forces large tiles on the group, and an accumulator also keeps them in order. That is worth
-  /// it only to spare a large temporary.
-  bool can_tile_statement(const Item& item, Expr axis) const {
+  /// it only to spare a large temporary: its own, or that of a group which needs something else that it writes.
+  bool can_tile_statement(const Item& item, Expr axis, const AxisSet& crowded) const {
     const Statement& statement = item.unit.statement;
     if (axis != statement.summed && !statement.accumulates_along(axis)) return true;
     if (axis == statement.summed && (extent_of(axis) <= ir::kSumBlock || statement.has_epilogue())) return false;
     const auto is_ordered = [&](Expr other) { return statement.accumulates_along(other); };
     if (statement.form == Form::scatter && *std::ranges::find_if(statement.axes, is_ordered) != axis) return false;
-    return planner_.choose(Choice::admit_sum_to_tile, std::ranges::any_of(item.footprint, [&](const Touch& touch) {
-                             return module_.buffers[touch.buffer].is_temporary() && touch.dimension_of(axis) >= 0 &&
-                                    bytes_of(touch) > planner_.target.l2_bytes;
-                           }));
+    const auto is_worth = [&](const Touch& touch) {
+      if (!module_.buffers[touch.buffer].is_temporary() || touch.dimension_of(axis) < 0) return false;
+      return is_large_temporary(touch) || (touch.writes && crowded.contains(axis));
+    };
+    return planner_.choose(Choice::admit_sum_to_tile, std::ranges::any_of(item.footprint, is_worth));
   }
 
   /// A scan can run tile by tile if nothing passes between points of the axis from one step to another.
@@ -316,8 +339,8 @@ class Tiler {
   const Planner& planner_;
   Module& module_;
   bool short_axes_;
-  std::unordered_set<Expr> batches_;
-  std::unordered_set<Expr> recurrent_rows_;
+  AxisSet batches_;
+  AxisSet recurrent_rows_;
   std::unordered_map<BufferId, int> statements_;  ///< How many touch each buffer.
   std::unordered_map<Expr, int64_t> covered_;     ///< How much of an axis one iteration of a loop over it covers.
 };
