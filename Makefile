@@ -25,7 +25,7 @@ demo: $(BUILD)/build.ninja
 
 test: with-python test-packages
 	cmake --build --preset release
-	ctest --preset release
+	ctest --preset release --parallel $$(nproc)
 	$(VENV)/bin/python -m pytest
 
 # Installs from a wheel and from a git URL, by pip and by FetchContent. Each compiles the library again.

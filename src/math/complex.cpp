@@ -46,7 +46,7 @@ struct Sqrt {
     const Value root = sqrt(fma(abs(z.re), point.factor, length) * 0.5);
     const Value major = select(point.is_infinite, kInfinity, root / sqrt(point.factor));
     const Value height = abs(z.im);
-    const Value quotient = divide_zero_wins(height, major * 2);
+    const Value quotient = select(equal(major, major), divide_zero_wins(height, major * 2), major);
     const Value minor = select(equal(height, kInfinity), height, quotient);
     const Value left = less(z.re, 0);
     return {select(left, minor, major), times_sign_of(select(left, major, minor), z.im)};

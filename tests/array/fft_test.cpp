@@ -94,7 +94,7 @@ TEST(Fft, CompilesToCodeThatGrowsOnlyWithTheNumberOfSteps) {
   };
   // At 256 the axes of the middle step are short enough to unroll, which would take many times the code.
   EXPECT_LT(code_size(256), code_size(32768));
-  EXPECT_LT(code_size(32768), 4 * code_size(512));
+  EXPECT_LT(code_size(262144), 1.5 * code_size(4096));  // Six steps against four.
 }
 
 TEST(Fft, FollowsNumPyInLengthsAndNormalisation) {

@@ -259,9 +259,9 @@ TEST(CpuBackend, IgnoresTheCallersRoundingModeAndRestoresIt) {
 }
 
 TEST(CpuBackend, UsesThreadsAgainInAForkedChild) {
-  const Graph graph = trace({{f32, {200'000}}}, [](const Values& x) { return Values{exp(x[0])}; });
+  const Graph graph = trace({{f32, {1'000'000}}}, [](const Values& x) { return Values{exp(x[0])}; });
   Random random(2);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
-  const Tensors inputs{random_tensor(random, {f32, {200'000}}, false)};
+  const Tensors inputs{random_tensor(random, {f32, {1'000'000}}, false)};
   const cpu::Machine machine = cpu::find_machine({.threads = 3});
   const plan::Plan plan = plan_for(graph, machine.target);
   ASSERT_THAT(to_string(*plan.module, plan.kernels), HasSubstr("on threads"));
