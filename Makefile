@@ -26,7 +26,7 @@ demo: $(BUILD)/build.ninja
 test: with-python test-packages
 	cmake --build --preset release
 	ctest --preset release --parallel $$(nproc)
-	$(VENV)/bin/python -m pytest
+	$(VENV)/bin/python -m pytest --numprocesses $$(nproc) --dist worksteal
 
 # Installs from a wheel and from a git URL, by pip and by FetchContent. Each compiles the library again.
 .PHONY: test-install
