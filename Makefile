@@ -42,6 +42,12 @@ test-array-api: python
 	  pytest -q array_api_tests --disable-deadline --disable-data-dependent-shapes --max-examples $(or $(EXAMPLES),100) \
 	  --skips-file "$(CURDIR)/tests/python/array_api_exclusions.txt"
 
+# Holds each backend to the interpreter on COUNT random programs from SEED on, and shrinks those that fail.
+.PHONY: hunt
+hunt: $(BUILD)/build.ninja
+	cmake --build --preset release --target hunt
+	$(BUILD)/tests/hunt $(or $(SEED),1000000) $(or $(COUNT),20000)
+
 # Compares cotan::nn with PyTorch. TORCH_PYTHON is a Python that has torch, transformers, ml_dtypes and pytest.
 .PHONY: test-torch
 test-torch: TORCH_PYTHON ?= python3

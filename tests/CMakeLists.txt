@@ -17,7 +17,7 @@ else()
 endif()
 
 file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER TEST_SOURCES EXCLUDE REGEX "^(distributed|emulator|package|python|support)/")
+list(FILTER TEST_SOURCES EXCLUDE REGEX "^(distributed|emulator|hunt|package|python|support)/")
 foreach(source IN LISTS TEST_SOURCES)
   string(REGEX MATCH "^[^/]+" folder ${source})
   if(NOT TARGET test_${folder})
@@ -33,6 +33,13 @@ endforeach()
 foreach(folder IN ITEMS array contract control math nn ops tools)
   compile_together(test_${folder})
 endforeach()
+
+# `make hunt` runs it for longer.
+add_executable(hunt hunt/hunt.cpp)
+target_link_libraries(hunt PRIVATE test_support)
+target_compile_options(hunt PRIVATE -O0)
+set_target_properties(hunt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME hunt COMMAND hunt 0 60)
 
 # The tests in `python` run these.
 add_executable(resave python/resave.cpp)

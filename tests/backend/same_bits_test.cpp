@@ -1,6 +1,6 @@
 // The Exact promise: the CPU backend gives the interpreter's bits.
 //
-// For a longer hunt, pass --gtest_random_seed=N: each N draws other programs.
+// Each --gtest_random_seed draws other programs, and `make hunt` draws many more.
 #include <gtest/gtest.h>
 
 #include "backend/cpu/cpu.h"

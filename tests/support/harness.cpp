@@ -94,9 +94,15 @@ ir::Tensors run_compiled(const ir::Graph& graph, const ir::Tensors& inputs, cons
     // Every other output is off the alignment that streaming stores want.
     buffers.push_back(rooms.emplace_back(type, strides, i % 2 == 0 ? 256 : 264).tensor.data);
   }
-  for (int call = 0; call < 2; ++call) {
-    for (const Room& room : rooms) room.spoil();
+  compiled.run(buffers.data());
+  for (const Room& room : rooms) room.spoil();
+  if (compiled.device()) {
     compiled.run(buffers.data());
+  } else {
+    const Tensor workspace = Tensor::allocate({u8, {compiled.arena_bytes() + int64_t{backend::kWorkspaceAlignment}}});
+    std::memset(workspace.data, 0xff, workspace.type.bytes());  // NaN in every float type.
+    const auto misalignment = reinterpret_cast<std::uintptr_t>(workspace.data) % backend::kWorkspaceAlignment;
+    compiled.run_in(workspace.data + (backend::kWorkspaceAlignment - misalignment), buffers.data());
   }
   ir::Tensors outputs;
   for (const Room& room : rooms) {

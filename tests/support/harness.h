@@ -21,8 +21,8 @@ const std::vector<NamedMachine>& machines();
 
 std::vector<Strides> strides_of(const ir::Tensors& inputs);
 
-/// The outputs of the second of two calls, so that the workspace is dirty. They start out as rubbish, and the test
-/// fails if a byte around or between their elements changes.
+/// The outputs of the second of two calls, whose workspace is poisoned or dirty. They start out as rubbish, and the
+/// test fails if a byte around or between their elements changes.
 ir::Tensors run_compiled(const ir::Graph& graph, const ir::Tensors& inputs, const cpu::Machine& machine,
                          backend::Options options = {});
 
