@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/cotan)
 file(GLOB binding_sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE ${binding_sources})
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP ${binding_sources})
 compile_together(_core)
 target_compile_options(_core PRIVATE -O1)
 target_compile_definitions(_core PRIVATE COTAN_VERSION="${PROJECT_VERSION}")

@@ -17,6 +17,7 @@ from ._core import ContractionOrder as ContractionOrder
 from ._core import DType as DType
 from ._core import Error as Error
 from ._core import Executable as Executable
+from ._core import IndexingError as IndexingError
 from ._core import InternalError as InternalError
 from ._core import Program as Program
 from ._core import SparseMatrix as SparseMatrix

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from . import _core
 from ._core import Array, ContractionOrder, functions
-from ._creation import operand
-from ._manipulation import axes_of, broadcast_arrays, listed, moveaxis
+from ._creation import listed, operand
+from ._manipulation import axes_of, broadcast_arrays, moveaxis
 from .typing import ArrayLike, DTypeLike
 
 __all__ = ["einsum", "einsum_path", "tensordot", "vecdot"]
@@ -41,7 +41,7 @@ def tensordot(
     x1: ArrayLike, x2: ArrayLike, /, axes: int | tuple[int | Sequence[int], int | Sequence[int]] = 2
 ) -> Array:
     """Sums the last so many axes of x1 with the first of x2, or two lists of axes with each other."""
-    if isinstance(axes, int):
+    if not isinstance(axes, Sequence):
         if axes < 0:
             raise _core.refusal(f"tensordot: it cannot sum {axes} axes")
         axes = range(-axes, 0), range(axes)

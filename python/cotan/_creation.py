@@ -2,6 +2,8 @@
 
 import array
 import math
+import operator
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from . import _core, _dtypes
@@ -28,6 +30,13 @@ __all__ = [
 ]
 
 NUMBERS = (bool, int, float, complex)
+DEEPEST = 64
+
+
+def listed(integers: Any) -> list[int]:
+    """One integer or several, of any library."""
+    is_several = isinstance(integers, Sequence) or getattr(integers, "ndim", 0) > 0
+    return [*map(operator.index, integers if is_several else [integers])]
 
 
 def placed(x: Array, device: str | None) -> Array:
@@ -56,11 +65,15 @@ def from_lists(nested: Any, dtype: DType | None) -> Array:
     while level and all(isinstance(part, list | tuple | range) for part in level):
         if len(lengths := set(map(len, level))) > 1:
             raise _core.refusal(f"asarray: the lists along axis {len(shape)} have the lengths {sorted(lengths)}")
+        if len(shape) == DEEPEST:
+            raise _core.refusal(f"asarray: the lists are nested more than {DEEPEST} deep")
         shape.append(lengths.pop())
         level = [entry for part in level for entry in part]
     if all(type(entry) in NUMBERS for entry in level):
         return _core.reshape(packed(level, dtype), shape)
-    entries = functions.stack([entry if type(entry) in NUMBERS else asarray(entry, dtype=dtype) for entry in level])
+    # Beside an Array a number is weakly typed, and beside NumPy's scalars it is what NumPy would make it.
+    weak = NUMBERS if dtype is None and any(isinstance(entry, Array) for entry in level) else ()
+    entries = functions.stack([entry if type(entry) in weak else asarray(entry, dtype=dtype) for entry in level])
     return _core.reshape(entries, (*shape, *entries.shape[1:]))
 
 
@@ -104,7 +117,7 @@ def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: str 
 
 def full(shape: Shape, fill_value: ArrayLike, dtype: DTypeLike | None = None, *, device: str | None = None) -> Array:
     """`fill_value` broadcast to `shape`."""
-    return placed(_core.full(shape, asarray(fill_value, dtype), None), device)
+    return placed(_core.full(listed(shape), asarray(fill_value, dtype), None), device)
 
 
 def zeros(shape: Shape, dtype: DTypeLike | None = None, *, device: str | None = None) -> Array:
@@ -171,7 +184,7 @@ def linspace(
 ) -> Array:
     """`num` evenly spaced values from `start`. With `endpoint`, the last is exactly `stop`."""
     count = num if endpoint or num < 0 else num + 1
-    values = _core.linspace(start.real, stop.real, count)
+    values = _core.linspace(float(start.real), float(stop.real), operator.index(count))
     if isinstance(start, complex) or isinstance(stop, complex):
         values = functions.complex(values, _core.linspace(start.imag, stop.imag, count))
     return asarray(values[:num], dtype, device=device)
@@ -181,7 +194,8 @@ def eye(
     n_rows: int, n_cols: int | None = None, /, *, k: int = 0, dtype: DTypeLike | None = None, device: str | None = None
 ) -> Array:
     """Ones on diagonal k, which lies above the main one for k > 0, and zeros elsewhere."""
-    return placed(_core.eye(n_rows, n_rows if n_cols is None else n_cols, k, dtype or _dtypes.float64), device)
+    rows, columns = listed((n_rows, n_rows if n_cols is None else n_cols))
+    return placed(_core.eye(rows, columns, k, dtype or _dtypes.float64), device)
 
 
 def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> list[Array]:

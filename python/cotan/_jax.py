@@ -6,7 +6,8 @@ from typing import Any, Unpack
 
 from . import _core
 from ._core import Array, Executable, Program
-from ._creation import operand
+from ._creation import asarray, operand
+from ._options import checked_options
 from .typing import CompileOptions
 
 __all__ = ["JaxFunction", "from_jax"]
@@ -15,6 +16,7 @@ __all__ = ["JaxFunction", "from_jax"]
 class JaxFunction:
     """Takes and gives the trees that the JAX function did. Cotan's transforms go through it."""
 
+    __slots__ = ("_arguments", "_dtypes", "_jax", "_results", "executable", "program")
     program: Program
     executable: Executable
 
@@ -25,7 +27,7 @@ class JaxFunction:
         lowered = jax.jit(f, keep_unused=True).lower(*self._arguments.unflatten(examples))
         self._results = lowered.out_tree
         self.program = _core.from_stablehlo(lowered.as_text(), getattr(f, "__name__", "<jax>"))
-        self.executable = _core.compile(self.program, _core.CompileOptions(**options))
+        self.executable = _core.compile(self.program, checked_options(options))
         self._dtypes = [each.dtype for each in self.program.input_types]
 
     def __call__(self, *args: Any) -> Any:
@@ -37,10 +39,12 @@ class JaxFunction:
 
     def _as_jax_reads(self, leaf: Any, wanted: _core.DType) -> Array:
         """JAX narrows 64-bit types unless it is told not to, and gives a Python number the type it was traced with."""
-        x = operand(leaf)
+        if isinstance(leaf, self._jax.Array) and self._jax.dtypes.issubdtype(leaf.dtype, self._jax.dtypes.prng_key):
+            leaf = self._jax.random.key_data(leaf)
+        x = asarray(leaf, wanted) if type(leaf) is int else operand(leaf)
         if x.dtype is wanted:
             return x
-        fits = type(leaf) is int or self._jax.dtypes.canonicalize_dtype(x.dtype.name).name == wanted.name
+        fits = self._jax.dtypes.canonicalize_dtype(x.dtype.name).name == wanted.name
         return _core.astype(x, wanted) if fits else x
 
 

@@ -1,11 +1,11 @@
 """The forms of rearranging that the standard has, in terms of the library's."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from . import _core
 from ._core import Array, functions
-from ._creation import asarray, operand
+from ._creation import asarray, listed, operand
 from .typing import ArrayLike, Axes, Shape
 
 __all__ = [
@@ -22,10 +22,6 @@ __all__ = [
 ]
 
 
-def listed(integers: int | Sequence[int]) -> list[int]:
-    return list(integers) if isinstance(integers, Sequence) else [integers]
-
-
 def axes_of(op: str, x: Array, axes: Axes) -> list[int]:
     """Counted from 0, in the order given."""
     given = list(range(x.ndim)) if axes is None else listed(axes)
@@ -36,7 +32,7 @@ def axes_of(op: str, x: Array, axes: Axes) -> list[int]:
 
 def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array:
     """The same elements in row-major order. One extent may be -1."""
-    reshaped = _core.reshape(x, shape)
+    reshaped = _core.reshape(x, listed(shape))
     return _core.copy(reshaped) if copy else reshaped
 
 
@@ -75,9 +71,16 @@ def moveaxis(x: ArrayLike, source: int | Sequence[int], destination: int | Seque
     return functions.permute_dims(x, [moved[axis] if axis in moved else next(rest) for axis in range(x.ndim)])
 
 
-def pad(x: ArrayLike, /, pad_width: int | Sequence[tuple[int, int]], *, constant_values: ArrayLike = 0) -> Array:
-    """Surrounds x with a scalar. There is one width, or a pair of them for each axis."""
-    return _core.pad(x, [(pad_width, pad_width)] if isinstance(pad_width, int) else pad_width, constant_values)
+def pad(
+    x: ArrayLike, /, pad_width: int | tuple[int, int] | Sequence[tuple[int, int]], *, constant_values: ArrayLike = 0
+) -> Array:
+    """Surrounds x with a scalar. There is one width, one pair of them, or a pair for each axis."""
+    widths = asarray(pad_width)
+    if widths.ndim > 2 or widths.shape[-1:] not in ((), (1,), (2,)):
+        raise _core.refusal(f"pad: {pad_width} is not a width, a pair of them, or a pair for each axis")
+    given: Any = pad_width
+    pairs = [listed(pair) for pair in (given if widths.ndim == 2 else [given])]
+    return _core.pad(x, [(pair[0], pair[-1]) for pair in pairs], constant_values)
 
 
 def repeat(x: ArrayLike, repeats: ArrayLike, /, *, axis: int | None = None) -> Array:

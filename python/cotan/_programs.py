@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeVar, Unpack, cast, overload
 
 from . import _core
 from ._core import Executable, Program
+from ._options import checked_options
 from ._transforms import named_after, positions_of
 from ._trees import Flattened, Static
 from .typing import CompileOptions
@@ -17,7 +18,7 @@ R = TypeVar("R")
 
 
 def compiled(f: Callable[..., Any], options: CompileOptions) -> _core.Compiled:
-    function = _core.Compiled(_core.CompileOptions(**options))
+    function = _core.Compiled(checked_options(options))
 
     def traced(arguments: tuple[Any, ...] | list[Any]) -> Any:
         return f(*arguments) if isinstance(arguments, tuple) else f(*arguments[0], **arguments[1])
@@ -40,6 +41,11 @@ def with_statics(
     names = [each.name for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
     if not any(each.kind == each.VAR_POSITIONAL for each in parameters) and names:
         argnums = positions_of("jit", argnums, len(names))
+    elif any(position < 0 for position in argnums):
+        raise _core.refusal("jit: static_argnums cannot count from the end of any number of arguments")
+    if parameters and not any(each.kind == each.VAR_KEYWORD for each in parameters):
+        for name in set(argnames) - {each.name for each in parameters}:
+            raise _core.refusal(f"jit: static_argnames has {name!r}, which is no parameter of the function")
     statics: set[int | str] = {*argnums, *argnames}
     statics.update(key for position, name in enumerate(names) if {position, name} & statics for key in (position, name))
 
@@ -98,10 +104,12 @@ def jit(
 
 def trace(f: Callable[..., Any], *args: Any) -> Program:
     """The program of f on arguments like these. Its inputs are their leaves, and its outputs are the result's."""
+    if not callable(f):
+        raise TypeError("trace takes a function; the trace of a matrix is linalg.trace")
     flat = Flattened(f, args)
     return _core.trace(flat, flat.leaves)
 
 
 def compile(program: Program, **options: Unpack[CompileOptions]) -> Executable:
     """Raises Error, saying why, if the backend is unknown or cannot run here."""
-    return _core.compile(program, _core.CompileOptions(**options))
+    return _core.compile(program, checked_options(options))

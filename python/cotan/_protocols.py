@@ -1,13 +1,14 @@
 """The methods of Array by which Python and other libraries use it."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
 from . import _core, _dtypes
-from ._core import Array, SparseMatrix
-from ._creation import frombuffer, placed
+from ._core import Array, SparseMatrix, functions
+from ._creation import frombuffer, listed, placed
 from ._info import API_VERSIONS
+from .typing import Axes
 
 HOST = (1, 0)
 
@@ -19,7 +20,27 @@ def namespace(x: Array, *, api_version: str | None = None) -> Any:
 
 
 def reshape(x: Array, *shape: Any) -> Array:
-    return _core.reshape(x, shape[0] if len(shape) == 1 and isinstance(shape[0], Sequence) else shape)
+    return _core.reshape(x, listed(shape[0] if len(shape) == 1 else shape))
+
+
+def as_method(reduce: Callable[..., Array]) -> Callable[..., Array]:
+    """With the keywords that NumPy's function of the same name passes."""
+
+    def method(x: Array, axis: Axes = None, *, dtype: Any = None, out: None = None, keepdims: bool = False) -> Array:
+        if out is not None:
+            raise TypeError("an Array's methods cannot write to `out`")
+        result = reduce(x if dtype is None else _core.astype(x, dtype), axis, keepdims=keepdims)
+        return result if dtype is None else _core.astype(result, dtype)
+
+    return method
+
+
+sum_method, prod_method = as_method(_core.sum), as_method(_core.prod)
+mean_method, max_method, min_method = map(as_method, (functions.mean, functions.max, functions.min))
+
+
+def deep_copy(x: Array, memo: object, /) -> Array:
+    return _core.copy(x)
 
 
 def to_device(x: Array, device: str, /, *, stream: None = None) -> Array:
@@ -45,6 +66,8 @@ def to_dlpack(
 ) -> Any:
     if dl_device is not None and tuple(dl_device) != HOST:
         raise BufferError("Cotan exports arrays on the CPU alone")
+    if copy is None and not x.is_symbolic:
+        copy = any(stride < 0 for stride in _core.strides(x))  # PyTorch and JAX cannot read those.
     return _core.dlpack_exporter(_core.copy(x) if copy else x).__dlpack__(max_version=max_version)
 
 

@@ -6,6 +6,8 @@ from typing import Any, ParamSpec, TypeVar, Unpack
 
 from . import _core
 from ._core import Array, SparseMatrix
+from ._creation import listed
+from ._options import checked_options
 from ._trees import Flattened, leaves_like, tree_leaves
 from .typing import CompileOptions
 
@@ -38,7 +40,7 @@ def named_after(f: Callable[..., Any]) -> Callable[[Callable[P, R]], Callable[P,
 
 
 def positions_of(op: str, argnums: Argnums, count: int) -> list[int]:
-    given = [argnums] if isinstance(argnums, int) else list(argnums)
+    given = listed(argnums)
     if any(not -count <= each < count for each in given) or len({each % count for each in given}) < len(given):
         raise _core.refusal(f"{op}: argnums={argnums} are not distinct positions among {count} positional arguments")
     return [each % count for each in given]
@@ -51,11 +53,12 @@ def partial(
     positions = positions_of(op, argnums, len(args))
 
     def of_chosen(chosen: Any) -> Any:
-        replaced = dict(zip(positions, [chosen] if isinstance(argnums, int) else chosen, strict=True))
+        replaced = dict(zip(positions, chosen if isinstance(argnums, Sequence) else [chosen], strict=True))
         return f(*(replaced.get(i, arg) for i, arg in enumerate(args)), **kwargs)
 
     chosen = tuple(args[i] for i in positions)
-    return of_chosen, chosen[0] if isinstance(argnums, int) else chosen
+    _core.flatten(chosen)[1].require_transparent(op)
+    return of_chosen, chosen if isinstance(argnums, Sequence) else chosen[0]
 
 
 def with_scalar_first(op: str, f: Callable[[Any], Any], has_aux: bool) -> Callable[[Any], Any]:
@@ -106,6 +109,7 @@ def grad(f: Callable[P, Any], argnums: Argnums = 0, *, has_aux: bool = False) ->
 def as_arguments(op: str, arguments: Sequence[Any]) -> tuple[Any, ...]:
     if not isinstance(arguments, tuple | list):
         raise _core.refusal(f"{op}: it takes a tuple of arguments, not {type(arguments).__name__}")
+    _core.flatten(arguments)[1].require_transparent(op)
     return tuple(arguments)
 
 
@@ -119,7 +123,7 @@ def jvp(f: Callable[..., R], primals: Sequence[Any], tangents: Sequence[Any]) ->
 
 def vjp(f: Callable[..., R], *primals: Any) -> tuple[R, Callable[[Any], tuple[Any, ...]]]:
     """`f(*primals)`, and its pullback, which maps a tree like the result to a tuple like `primals`."""
-    flat = Flattened(f, primals)
+    flat = Flattened(f, as_arguments("vjp", primals))
     outputs, flat_pullback = _core.vjp(flat, flat.leaves)
 
     def pullback(cotangents: Any) -> tuple[Any, ...]:
@@ -159,21 +163,25 @@ def vmap(f: Callable[P, R], in_axes: BatchAxes = 0, out_axes: BatchAxes = 0) -> 
     """The function that applies f to each slice along the batch axes, and stacks the results.
 
     `in_axes` is one axis, or one for each positional argument; `out_axes` is one, or one for each leaf of the result.
-    None means that there is no such axis. Keyword arguments are not batched.
+    None means that there is no such axis. A keyword argument is batched along its first axis.
     """
     inner, outer = (list(axes) if isinstance(axes, Sequence) else [axes] for axes in (in_axes, out_axes))
+    if not all(axis is None or hasattr(axis, "__index__") for axis in inner + outer):
+        raise _core.refusal("vmap: an axis is an integer or None, and holds for all the leaves of its argument")
 
     @named_after(f)
     def batched(*args: P.args, **kwargs: P.kwargs) -> R:
-        axes = inner if len(inner) == len(args) else [0] * len(args)
-        mapped = [None if axis is None else arg for arg, axis in zip(args, axes, strict=True)]
+        axes = inner if isinstance(in_axes, Sequence) else inner * len(args)
+        if len(axes) != len(args):
+            raise _core.refusal(f"vmap: in_axes has {len(axes)} entries for {len(args)} positional arguments")
+        mapped = [*(None if axis is None else arg for arg, axis in zip(args, axes, strict=True)), kwargs]
 
         def of_mapped(*slices: Any) -> R:
-            given = (arg if axis is None else each for arg, each, axis in zip(args, slices, axes, strict=True))
-            return f(*given, **kwargs)  # type: ignore[arg-type]
+            given = (arg if axis is None else each for arg, each, axis in zip(args, slices[:-1], axes, strict=True))
+            return f(*given, **slices[-1])  # type: ignore[arg-type]
 
         flat = Flattened(of_mapped, mapped)
-        outputs = _core.vmap(flat, [tree_leaves(arg) for arg in mapped], inner, outer)
+        outputs = _core.vmap(flat, [tree_leaves(arg) for arg in mapped], [*axes, 0], outer)
         result: R = flat.rebuild(outputs)
         return result
 
@@ -259,7 +267,7 @@ def sparse_jacobian(
 
     Rows and columns are the elements of the leaves. The pattern may rely on integer arguments, which must not change.
     """
-    cache = _core.Sparse(False, _core.CompileOptions(**options))
+    cache = _core.Sparse(False, checked_options(options))
     return sparse_derivative("sparse_jacobian", lambda of_chosen: of_chosen, f, argnums, cache)
 
 
@@ -267,7 +275,7 @@ def sparse_hessian(
     f: Callable[..., Any], argnums: Argnums = 0, **options: Unpack[CompileOptions]
 ) -> Callable[..., tuple[Array, Any, SparseMatrix]]:
     """The compiled function that gives the float scalar `f(...)`, its gradient and its Hessian."""
-    cache = _core.Sparse(True, _core.CompileOptions(**options))
+    cache = _core.Sparse(True, checked_options(options))
     derivatives = sparse_derivative("sparse_hessian", value_and_grad, f, argnums, cache)
 
     @named_after(f)

@@ -25,7 +25,7 @@ class Static(Generic[H]):
         return isinstance(other, Static) and _core.is_same_value(self.value, other.value)
 
     def __hash__(self) -> int:
-        return hash(self.value)
+        return hash(repr(self.value) if isinstance(self.value, float) else self.value)  # NaN hashes by identity.
 
     def __repr__(self) -> str:
         return f"Static({self.value!r})"
@@ -45,6 +45,14 @@ def fields_of(cls: type) -> tuple[tuple[str, bool], ...]:
     import dataclasses  # Whoever has made one has paid for this import.
 
     return tuple((field.name, bool(field.metadata.get("static"))) for field in dataclasses.fields(cls))
+
+
+def require_only_fields(instance: object) -> None:
+    """Any other attribute would be lost when the dataclass is rebuilt."""
+    cls = type(instance)
+    for name in vars(instance).keys() - dict(fields_of(cls)).keys():  # type: ignore[arg-type]
+        if not isinstance(getattr(cls, name, None), functools.cached_property) and not name.startswith("__"):
+            raise _core.refusal(f"{cls.__name__}.{name} is not a field; declare it with field(init=False)")
 
 
 def assemble(cls: type, values: Sequence[object]) -> object:

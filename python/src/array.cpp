@@ -26,7 +26,8 @@ Index index_of(nb::handle entry) {
   const bool is_array = nb::isinstance<Array>(entry) || PySequence_Check(entry.ptr()) != 0 || PyBool_Check(entry.ptr());
   if (!is_array && PyIndex_Check(entry.ptr()) != 0 && !nb::hasattr(entry, "__len__"))
     return bound_of(entry).value_or(0);
-  return nb::cast<Array>(from_package("cotan", "asarray")(entry));
+  const auto index = nb::cast<Array>(from_package("cotan", "asarray")(entry));
+  return index.size() == 0 && PyList_Check(entry.ptr()) ? astype(index, i64) : index;
 }
 
 Array get_item(const Array& x, nb::handle key) {
@@ -67,10 +68,23 @@ void define_operators(Class& array) {
   const std::initializer_list<std::pair<const char*, Operator>> comparisons{
       {"__lt__", operator<}, {"__le__", operator<= }, {"__gt__", operator> }, {"__ge__", operator>= } };
   for (const auto& [name, f] : comparisons) define(array, name, f, nb::is_operator());
-  define(array, "__eq__", static_cast<Operator>(operator==), nb::is_operator(),
-         nb::sig("def __eq__(self, other: cotan.typing.ArrayLike, /) -> Array"));
-  define(array, "__ne__", static_cast<Operator>(operator!=), nb::is_operator(),
-         nb::sig("def __ne__(self, other: cotan.typing.ArrayLike, /) -> Array"));
+  for (const auto& [name, f] : {std::pair<std::string, Operator>("__eq__", operator==), {"__ne__", operator!=}}) {
+    // Left to Python, a list would simply be unequal.
+    array.def(
+        name.c_str(),
+        [f = f](const Operand& self, nb::handle other) -> nb::object {
+          if (PyList_Check(other.ptr()) || PyTuple_Check(other.ptr())) {
+            throw nb::type_error("an Array cannot be compared with a list; use asarray or tolist");
+          }
+          const std::optional<Array> x = as_array(other);
+          if (!x) return nb::not_implemented();
+          return nb::cast([&] {
+            const Computing computing;
+            return f(self, *x);
+          }());
+        },
+        nb::is_operator(), nb::sig(("def " + name + "(self, other: cotan.typing.ArrayLike, /) -> Array").c_str()));
+  }
   array.attr("__hash__") = nb::none();
   define(array, "__neg__", [](const Operand& x) { return -x; });
   define(array, "__pos__", [](const Array& x) { return x; });
@@ -123,6 +137,10 @@ void define_conversions(Class& array) {
       .def("__float__", [](const Array& x) { return nb::float_(item(x)); })
       .def("__complex__", [](const Array& x) { return x.item<std::complex<double>>(); })
       .def("__index__", [](const Array& x) {
+        if (x.is_symbolic()) {
+          throw Error(
+              "a traced array cannot be a size or a count; pass it to jit in static_argnums, or use for_loop or cond");
+        }
         if (x.dtype() == boolean || x.dtype() > u64 || x.ndim() != 0) {
           throw nb::type_error("only an integer array without axes can be used as an integer");
         }
@@ -137,15 +155,18 @@ void define_borrowed(Class& array) {
   };
   const char* const reduction = "axis: int | collections.abc.Sequence[int] | None = None, keepdims: bool = False";
   const std::initializer_list<Method> methods{
-      {"sum", "cotan", "sum", reduction, "Array"},
-      {"prod", "cotan", "prod", reduction, "Array"},
-      {"mean", "cotan", "mean", reduction, "Array"},
-      {"max", "cotan", "max", reduction, "Array"},
-      {"min", "cotan", "min", reduction, "Array"},
+      {"sum", "cotan._protocols", "sum_method", reduction, "Array"},
+      {"prod", "cotan._protocols", "prod_method", reduction, "Array"},
+      {"mean", "cotan._protocols", "mean_method", reduction, "Array"},
+      {"max", "cotan._protocols", "max_method", reduction, "Array"},
+      {"min", "cotan._protocols", "min_method", reduction, "Array"},
       {"astype", "cotan", "astype", "dtype: cotan.typing.DTypeLike, /", "Array"},
       {"reshape", "cotan._protocols", "reshape", "*shape: int | collections.abc.Sequence[int]", "Array"},
       {"to_device", "cotan._protocols", "to_device", "device: str, /, *, stream: None = None", "Array"},
       {"__array__", "cotan._protocols", "to_numpy", "dtype: typing.Any = None, copy: bool | None = None", "typing.Any"},
+      {"__array_ufunc__", "cotan._foreign", "apply_ufunc",
+       "ufunc: typing.Any, method: str, *args: typing.Any, **kwargs: typing.Any", "typing.Any"},
+      {"__deepcopy__", "cotan._protocols", "deep_copy", "memo: object, /", "Array"},
       {"__array_namespace__", "cotan._protocols", "namespace", "*, api_version: str | None = None", "typing.Any"},
       {"__dlpack__", "cotan._protocols", "to_dlpack",
        "*, stream: typing.Any = None, max_version: tuple[int, int] | None = None, "
@@ -195,6 +216,7 @@ void bind_array(nb::module_& core) {
       .def_prop_ro("real", [](const Array& x) { return real(x); })
       .def_prop_ro("imag", [](const Array& x) { return imag(x); })
       .def("__repr__", [](const Array& x) { return to_string(x); })
+      .def("__copy__", [](const Array& x) { return x; })
       .def("__dlpack_device__", [](const Array& /*x*/) { return std::pair(1, 0); })
       .def("__getitem__", get_item, "key"_a.none())
       .def("__len__",
@@ -206,12 +228,11 @@ void bind_array(nb::module_& core) {
         require_axes(x, 1, " has no axis to go along");
         return nb::typed<nb::iterator, Array>(nb::iter(nb::cast(unstack(x))));
       });
-  // It makes NumPy leave `ndarray + Array` to us.
-  array.attr("__array_priority__") = 100;
   define_operators(array);
   define_conversions(array);
   define_borrowed(array);
 
+  core.def("strides", [](const Array& x) { return x.strides(); });
   core.def("dlpack_exporter", [](nb::handle x) { return Any(dlpack_exporter(x)); });
   core.def("as_array", [](nb::handle x) { return as_array(x); }, "x"_a.none());
 }

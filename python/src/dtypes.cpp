@@ -42,6 +42,10 @@ void bind_dtypes(nb::module_& core) {
       .def_prop_ro(
           "itemsize", [](const DTypeObject& self) { return size_of(self.dtype); }, "Bytes per element.")
       .def("__repr__", [](const DTypeObject& self) { return std::string("cotan.") + long_name(self); })
+      .def(
+          "__eq__", [](const DTypeObject& self, nb::handle other) { return dtype_named_by(other) == self.dtype; },
+          "other"_a.none())
+      .def("__hash__", [](const DTypeObject& self) { return static_cast<int>(self.dtype); })
       .def("__reduce__", [](const DTypeObject& self) {
         return std::pair(from_package("cotan", "dtype"), std::tuple(long_name(self)));
       });

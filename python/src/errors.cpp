@@ -6,10 +6,11 @@
 namespace cotan::python {
 namespace {
 
-/// What the library takes for its caller's line is one of the extension's, or of a header's.
+/// What the library takes for its caller's line is one of the extension's, one of a header's, or none.
 std::string_view without_line(std::string_view message) {
   const std::string_view first = message.substr(0, message.find(": "));
-  const bool is_line = first.find(".cpp:") != std::string_view::npos || first.find(".h:") != std::string_view::npos;
+  const bool is_line =
+      first == ":0" || first.find(".cpp:") != std::string_view::npos || first.find(".h:") != std::string_view::npos;
   return is_line && first.size() < message.size() ? message.substr(first.size() + 2) : message;
 }
 
@@ -58,6 +59,9 @@ void bind_errors(nb::module_& core) {
       set_error(kError, users_line().append(without_line(error.what())));
     } catch (const InternalError& error) {
       set_error(kInternalError, error.what());
+    } catch (const nb::cast_error&) {
+      set_error(PyExc_TypeError,
+                users_line() + "a function that was passed to this call returned the wrong kind of value");
     } catch (const Stopped&) {
       if (PyErr_CheckSignals() == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
     }

@@ -143,15 +143,20 @@ Array from_bfloat16(nb::handle object, Use use) {
   return view(bf16, address_of(*bits), bits->shape(), {bits->strides(), use == Use::write, bits});
 }
 
-Array from_other_library(nb::handle object, Use use) {
+Array from_other_library(nb::handle given, Use use) {
+  const bool is_plain = std::string_view(Py_TYPE(given.ptr())->tp_name) == "numpy.ndarray";
+  const nb::object object = is_plain ? nb::borrow(given) : from_package("cotan._foreign", "as_stored")(given);
   if (PyObject_CheckBuffer(object.ptr()) == 0) return from_dlpack(object, use);
   try {
     return from_buffer(object, use);
-  } catch (const nb::python_error&) {
+  } catch (const nb::python_error& error) {
     const bool is_numpys = nb::hasattr(object, "__array_interface__");
     if (is_numpys && dtype_named_by(nb::getattr(object, "dtype", nb::none())) == bf16)
       return from_bfloat16(object, use);
-    if (is_numpys || !nb::hasattr(object, "__dlpack__")) throw;
+    if (is_numpys || use == Use::write || !nb::hasattr(object, "__dlpack__")) {
+      throw Error(fmt::format("the array's memory cannot be {}: {}", use == Use::write ? "written" : "read",
+                              nb::str(error.value()).c_str()));
+    }
     return from_dlpack(object, use);
   }
 }

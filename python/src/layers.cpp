@@ -46,6 +46,7 @@ void bind_scope(nb::module_& core, nb::module_& module) {
       [](const Scope& self, const std::string& name, const Operand& x) { self.set_buffer(name, x); }, "name"_a,
       "value"_a, "Replaces a buffer for the rest of the pass.");
   define(scope, "next_key", [](const Scope& self) { return self.next_key(); }, "A new random key, in training.");
+  scope.attr("__hash__") = nb::none();
   define(core, "init_variables", nn::detail::init);
   define(module, "count_elements", nn::count_elements, "arrays"_a, "The number of elements in all the arrays.");
   define(core, "in_sequence",

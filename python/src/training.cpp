@@ -106,12 +106,15 @@ void bind_optimizers(nb::module_& module) {
   clipping.operator()<NamedArrays>("gradients");
 }
 
+const TrainState& at_rest(const TrainState& state) {
+  if (!state.key.has_value()) throw Error("this TrainState is in the middle of a step");
+  return state;
+}
+
 /// Takes a state out of Python's reach for as long as it is changed without the GIL.
 class Withdrawn {
  public:
-  explicit Withdrawn(TrainState& home) : home_(home), state_(std::exchange(home, {})) {
-    if (!state_.key.has_value()) throw Error("train_step: this state is in the middle of another step");
-  }
+  explicit Withdrawn(TrainState& home) : home_(home), state_(std::exchange(home, {})) { at_rest(state_); }
   Withdrawn(const Withdrawn&) = delete;
   Withdrawn& operator=(const Withdrawn&) = delete;
   ~Withdrawn() { home_ = std::move(state_); }
@@ -130,6 +133,10 @@ class TrainStep {
       : optimizer_(std::move(optimizer)), cache_(std::move(options), Where()) {}
 
   nb::object call(nb::handle self, TrainState& home, nb::handle batch) {
+    if ((-Array(0)).is_symbolic()) {
+      throw Error(
+          "train_step: a step changes its state, so it cannot be under a transform; use grad and Optimizer.update");
+    }
     Arrays inputs;
     const Structure structure(batch, inputs);
     Withdrawn withdrawn(home);
@@ -166,14 +173,19 @@ class TrainStep {
 void bind_train_state(nb::module_& module) {
   using Path = std::filesystem::path;
   using Metadata = std::map<std::string, std::string>;
-  nb::class_<TrainState>(module, "TrainState",
-                         "All that the next step depends on, besides its batch. A step changes it.")
-      .def_prop_ro("variables", [](const TrainState& self) { return self.variables; })
-      .def_prop_ro("optimizer", [](const TrainState& self) { return self.optimizer; })
-      .def_prop_ro("key", [](const TrainState& self) { return self.key; })
+  nb::class_<TrainState>(
+      module, "TrainState",
+      "All that the next step depends on, besides its batch. A step changes it, and its attributes are copies.")
+      .def_prop_ro("variables", [](const TrainState& self) { return at_rest(self).variables; })
+      .def_prop_ro("optimizer", [](const TrainState& self) { return at_rest(self).optimizer; })
+      .def_prop_ro("key", [](const TrainState& self) { return at_rest(self).key; })
       .def_prop_ro(
-          "step", [](const TrainState& self) { return self.step(); }, "The number of steps taken so far.")
-      .def("__copy__", [](const TrainState& self) { return self; });
+          "step", [](const TrainState& self) { return at_rest(self).step(); }, "The number of steps taken so far.")
+      .def("__copy__", at_rest, nb::rv_policy::copy)
+      .def("__deepcopy__", [](const TrainState& self, nb::handle /*memo*/) { return at_rest(self); })
+      .def("__repr__",
+           [](const TrainState& self) { return "<TrainState at step " + std::to_string(at_rest(self).step()) + ">"; })
+      .attr("__hash__") = nb::none();
   define(module, "train_state", nn::train_state, "variables"_a, "optimizer"_a, "key"_a,
          "The state before the first step. `key` feeds dropout.");
   nb::class_<TrainStep>(module, "TrainStep", nb::dynamic_attr(), "What `train_step` returns.")
@@ -188,7 +200,7 @@ void bind_train_state(nb::module_& module) {
       "save_checkpoint",
       [](const Path& path, TrainState state, const std::optional<Metadata>& metadata) {
         const Computing computing;
-        nn::save_checkpoint(path, state, metadata.value_or(Metadata()));
+        nn::save_checkpoint(path, at_rest(state), metadata.value_or(Metadata()));
       },
       "path"_a, "state"_a, "metadata"_a = nb::none(), "Writes a safetensors file, which C++ reads too.");
   define(

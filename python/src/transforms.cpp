@@ -47,6 +47,8 @@ void bind_jit(nb::module_& core) {
              both.append(kwargs);
              return Any(self.p->call(self.h, both));
            })
+      // As a plain function does, it pickles by its name.
+      .def("__reduce__", [](nb::handle self) { return nb::cast<std::string>(self.attr("__qualname__")); })
       .def(
           "__get__",
           [](nb::handle self, nb::handle instance, nb::handle /*owner*/) {

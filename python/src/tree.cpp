@@ -23,6 +23,7 @@ bool is_same_value(nb::handle a, nb::handle b) {
   if (a.is(b)) return true;
   if (!a.type().is(b.type())) return false;
   if (PyFloat_Check(a.ptr()) || PyComplex_Check(a.ptr())) return nb::repr(a).equal(nb::repr(b));
+  if (nb::hasattr(a.type(), "__dataclass_fields__") && !nb::repr(a).equal(nb::repr(b))) return false;
   if (!PyTuple_Check(a.ptr())) return a.equal(b);
   const auto first = nb::borrow<nb::tuple>(a);
   const auto second = nb::borrow<nb::tuple>(b);
@@ -31,6 +32,15 @@ bool is_same_value(nb::handle a, nb::handle b) {
     if (!is_same_value(first[i], second[i])) return false;
   }
   return true;
+}
+
+/// Whether it may hold arrays that no transform can see, or change without `jit` noticing.
+bool is_opaque(nb::handle object) {
+  PyObject* const raw = object.ptr();
+  const hashfunc hash = Py_TYPE(raw)->tp_hash;
+  if (hash == PyObject_HashNotImplemented) return true;
+  if (hash != PyBaseObject_Type.tp_hash || !nb::hasattr(object, "__dict__")) return false;
+  return !PyFunction_Check(raw) && !PyType_Check(raw) && !PyModule_Check(raw) && !nb::hasattr(object, "__wrapped__");
 }
 
 nb::list sorted_keys(nb::handle dict) {
@@ -81,11 +91,14 @@ void Structure::add_container(Kind kind, nb::handle children, nb::object detail,
 void Structure::add_dataclass(nb::handle tree, Arrays& leaves) {
   const Deeper deeper;
   const nb::tuple fields(from_package("cotan._trees", "fields_of")(tree.type()));
+  if (nb::len(nb::getattr(tree, "__dict__", nb::tuple())) > fields.size()) {
+    from_package("cotan._trees", "require_only_fields")(tree);
+  }
   nodes_.push_back({Kind::dataclass, fields.size(), nb::borrow(tree.type())});
   for (const nb::handle field : fields) {
     const nb::object value = nb::getattr(tree, field[0]);
     if (nb::cast<bool>(field[1])) {
-      nodes_.push_back({Kind::constant, 0, value});
+      nodes_.push_back({Kind::static_field, 0, value});
     } else {
       add(value, leaves);
     }
@@ -96,7 +109,7 @@ nb::object Structure::build(std::span<const Node>& nodes, const std::function<nb
   const Node& node = nodes.front();
   nodes = nodes.subspan(1);
   if (node.kind == Kind::leaf) return next_leaf();
-  if (node.kind == Kind::constant) return node.detail;
+  if (node.kind == Kind::constant || node.kind == Kind::static_field) return node.detail;
   nb::list children;
   for (std::size_t i = 0; i < node.children; ++i) children.append(build(nodes, next_leaf));
   if (node.kind == Kind::list) return children;
@@ -128,15 +141,25 @@ bool Structure::operator==(const Structure& other) const {
   });
 }
 
+void Structure::require_transparent(const std::string& op) const {
+  for (const Node& node : nodes_) {
+    if (node.kind != Kind::constant || !is_opaque(node.detail)) continue;
+    throw Error(fmt::format(
+        "{}: it cannot look into a {}. Pass the arrays in a tuple, list, dict or dataclass; or, if the object never "
+        "changes, wrap it in Static",
+        op, Py_TYPE(node.detail.ptr())->tp_name));
+  }
+}
+
 std::size_t Structure::hash() const {
+  require_transparent("jit");
   constexpr std::size_t kPrime = 1000003;
   std::size_t sum = 0;
   for (const Node& node : nodes_) {
     const Py_hash_t own = node.detail ? PyObject_Hash(node.detail.ptr()) : 0;
     if (own == -1) {
       const nb::python_error error;
-      throw Error(fmt::format("jit: an argument that is not an array or a tree is static, and must be hashable: {}",
-                              nb::str(error.value()).c_str()));
+      throw Error(fmt::format("jit: a static argument must be hashable: {}", nb::str(error.value()).c_str()));
     }
     sum = (((sum * kPrime) + static_cast<std::size_t>(node.kind)) * kPrime) + node.children + own;
   }
@@ -156,6 +179,7 @@ void bind_trees(nb::module_& core) {
       .def("with_objects",
            [](const Structure& self, const AnySequence& objects) { return Any(self.with_objects(objects)); })
       .def("__eq__", &Structure::operator==, nb::is_operator(), nb::sig("def __eq__(self, other: object, /) -> bool"))
+      .def("require_transparent", &Structure::require_transparent)
       .def("__hash__", &Structure::hash)
       .def("__repr__", &Structure::to_string);
   core.def("is_same_value", is_same_value, "a"_a.none(), "b"_a.none());

@@ -16,12 +16,14 @@ class Structure {
   /// The same with any objects in the places of the leaves.
   nb::object with_objects(const nb::sequence& objects) const;
   bool operator==(const Structure& other) const;
+  /// Throws Error if a value in it could hide arrays, or change.
+  void require_transparent(const std::string& op) const;
   std::size_t hash() const;
   /// The tree, with * for each leaf.
   std::string to_string() const;
 
  private:
-  enum class Kind : std::uint8_t { leaf, tuple, list, dict, named_tuple, dataclass, constant };
+  enum class Kind : std::uint8_t { leaf, tuple, list, dict, named_tuple, dataclass, constant, static_field };
   struct Node {
     Kind kind;
     std::size_t children = 0;

@@ -40,7 +40,7 @@ def address(x):
 def test_another_librarys_array_comes_and_goes_without_a_copy(layout, wrap):
     a = LAYOUTS[layout]
     x = ct.asarray(wrap(a), copy=False)
-    for back in np.asarray(x), np.from_dlpack(x):
+    for back in np.asarray(x), np.from_dlpack(x, copy=False):
         assert (address(back), back.strides, back.tolist()) == (address(a), a.strides, a.tolist())
         assert not back.flags.writeable
     assert ct.jit(lambda y: y * 2)(wrap(a)).tolist() == (a * 2).tolist()
@@ -102,6 +102,8 @@ def test_elements_that_are_not_aligned_are_copied():
         (np.ones(2, np.longdouble), "no element type"),
         (np.array(["a"]), "no element type"),
         (2**64, "does not fit"),
+        (np.ma.array([1.0, 2.0], mask=[0, 1]), "masked"),
+        (np.timedelta64(3, "s"), "no element type"),
     ],
 )
 @pytest.mark.parametrize("use", [ct.asarray, ct.sin, lambda a: ct.ones(2) + a, ct.jit(ct.sin)])
@@ -114,6 +116,8 @@ def test_literals_take_the_widest_type_of_their_kind():
     found = [ct.asarray(x).dtype for x in (True, [1, True], [[1], [2.0]], [1, 2j], [], [2**63], range(2))]
     assert found == [ct.bool, ct.int64, ct.float64, ct.complex128, ct.float64, ct.uint64, ct.int64]
     assert ct.asarray([ct.ones(2), np.zeros(2)]).tolist() == [[1, 1], [0, 0]]
+    assert ct.asarray([np.float32(1), 1e300]).tolist() == [1, 1e300]
+    assert ct.asarray([ct.ones((), ct.float32), 0]).dtype is ct.float32
     assert ct.asarray(array.array("h", [1, -2])).dtype is ct.int16
     with pytest.raises(ct.Error, match=r"lengths \[1, 2\]"):
         ct.asarray([[1], [2, 3]])
@@ -130,7 +134,7 @@ def test_python_numbers_are_weak_and_numpys_are_not():
 
 @pytest.mark.parametrize(
     "key",
-    [-1, np.int64(1), (..., None, slice(None, None, -2)), (0, [2, 0]), (slice(10**30), np.array([[1], [0]])), ()],
+    [-1, np.int64(1), (..., None, slice(None, None, -2)), (0, [2, 0]), [], (slice(10**30), np.array([[1], [0]])), ()],
     ids=str,
 )
 def test_indexing_is_numpys(key):
@@ -148,6 +152,20 @@ def test_an_array_acts_as_a_python_value():
         x[0] = 1
     with pytest.raises(IndexError, match="2"):
         x[2]
+
+
+def test_numpys_functions_and_operators_take_an_array():
+    x, a = ct.arange(3.0), np.ones(3)
+    alias = a
+    a -= x
+    assert alias is a and a.tolist() == [1, 0, -1]
+    assert [float(f(x)) for f in (np.sum, np.mean, np.max, np.std)] == [3, 1, 2, np.std([0, 1, 2])]
+    assert np.exp(x).tolist() == np.exp([0, 1, 2]).tolist() and x.dtype == np.float64 != ct.float32
+    assert ct.jit(lambda y: a @ (a**y))(2 * x).item() == 0
+    assert jnp.from_dlpack(x[::-1]).tolist() == [2, 1, 0]
+    assert ct.pad(x, (1, 2)).tolist() == np.pad([0, 1, 2], (1, 2)).tolist()
+    with pytest.raises(TypeError, match="compared with a list"):
+        assert x == [0, 1, 2]
 
 
 def test_a_stored_pickle_opens():
@@ -178,7 +196,7 @@ def test_an_error_begins_with_the_users_line():
         assert str(raised.value) == f"{__file__}:{line}: matmul: cannot contract f64[2,3] with f64[2,3]: 3 != 2"
 
 
-@pytest.mark.parametrize("read", [bool, float, np.asarray, np.sin, ct.Array.tolist])
+@pytest.mark.parametrize("read", [bool, float, ct.zeros, np.asarray, np.sin, ct.Array.tolist])
 def test_reading_a_symbolic_array_points_to_cond(read):
     with pytest.raises(ct.Error, match=r"test_cotan_arrays\.py:\d+: .*cond"):
         ct.jit(lambda x: read(x))(1.0)

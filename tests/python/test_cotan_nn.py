@@ -75,7 +75,22 @@ def test_a_step_that_fails_leaves_the_state_as_it_was():
     before = bits(state)
     with pytest.raises(ct.Error, match="weight"):
         nn.train_step(lambda scope, x: ct.sum(nn.Linear(1)(scope, x)), optimizer)(state, normal(2, 4))
+    step = nn.train_step(lambda scope, x: ct.sum(nn.Linear(1)(scope, x)), optimizer)
+    with pytest.raises(ct.Error, match="under a transform"):
+        ct.scan(lambda c, x: (c, step(state, x)), 0.0, normal(2, 2, 3))
+    with pytest.raises(ct.Error, match="must give a scalar"):
+        nn.train_step(lambda scope, x: {"loss": ct.sum(x)}, optimizer)(state, normal(2, 3))
     assert bits(state) == before
+    for changing in state, nn.Scope(state.variables):
+        with pytest.raises(ct.Error, match="cannot look into"):
+            ct.jit(lambda _: 0)(changing)
+
+
+def test_a_mistake_names_the_users_line():
+    with pytest.raises(ct.Error, match=r"nn\.py:\d+: nn::adam"):
+        nn.adam(-1.0)
+    with pytest.raises(TypeError, match=r"nn\.py:\d+: .*wrong kind"):
+        nn.init(KEY, nn.Sequential(ct.checkpoint(nn.Linear(2)), lambda x: (x, x)), normal(2, 3))
 
 
 def test_an_optimiser_is_written_in_python():

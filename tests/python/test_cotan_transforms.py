@@ -5,6 +5,8 @@ import dataclasses
 import functools
 import gc
 import math
+import pickle
+import types
 import weakref
 from typing import NamedTuple
 
@@ -75,12 +77,42 @@ def test_jit_compiles_once_for_each_type_structure_and_static_value():
     compiled(1.0, 2, "b")
     assert f.traces == 5
     with pytest.raises(ct.Error, match="must be hashable"):
-        compiled(1.0, 2, {1})
+        compiled(1.0, {1})
+    with pytest.raises(ct.Error, match="'m', which is no parameter"):
+        ct.jit(f, static_argnames="m")
+    with pytest.raises(TypeError, match="no option 'thread'"):
+        ct.jit(f, thread=2)
+
+
+@pytest.mark.parametrize("transform", [ct.jit, ct.grad, ct.jacfwd, lambda f: lambda x: ct.vjp(f, x)])
+def test_an_object_whose_arrays_no_transform_can_see_is_refused(transform):
+    class Plain:
+        a = 3.0
+
+    @dataclasses.dataclass
+    class Derived:
+        def __post_init__(self):
+            self.a = 3.0
+
+    for x, cause in (Plain(), "into a Plain"), (types.SimpleNamespace(a=3.0), "into a"), (Derived(), "not a field"):
+        with pytest.raises(ct.Error, match=cause):
+            transform(lambda tree: tree["p"].a ** 2)({"p": x})
+
+
+@ct.jit
+def doubled(x):
+    return 2 * x
+
+
+def test_a_compiled_function_pickles_by_its_name():
+    assert pickle.loads(pickle.dumps(doubled)) is doubled
 
 
 def test_static_values_that_python_holds_equal_are_told_apart():
     f = ct.jit(lambda value: 1 / ct.asarray(value.value) if value.value == 0 else ct.asarray(value.value))
     assert [f(ct.Static(x)).item() for x in (0.0, -0.0)] == [math.inf, -math.inf]
+    g = ct.jit(lambda model: ct.asarray(model.power), static_argnums=0)
+    assert [g(Model(None, power)).dtype for power in (1, 1.0)] == [ct.int64, ct.float64]
     assert [f(ct.Static(x)).dtype for x in (1, 1.0, True)] == [ct.int64, ct.float64, ct.bool]
 
 
@@ -140,6 +172,7 @@ def test_vmap_takes_an_axis_for_each_argument():
     a, b = np.arange(6.0).reshape(2, 3), np.array([1.0, 2.0])
     f = ct.vmap(lambda column, vector, name: {name: column * vector}, (1, None, None), 1)
     assert plain(f(a, b, "x")) == {"x": (a * b[:, None]).tolist()}
+    assert ct.vmap(lambda x, y: x * y)(b, y=b).tolist() == [1, 4]
     with pytest.raises(ct.Error, match="vmap"):
         ct.vmap(ct.add, (0, 0, 0))(b, b)
 
@@ -220,6 +253,14 @@ def test_a_jax_function_is_compiled_and_transformed():
         ours(args[0], args[1][:6], 1)
 
 
+def test_a_jax_function_takes_jaxs_keys_and_refuses_an_integer_that_would_wrap():
+    key, n = jax.random.key(1), np.int32(2)
+    f = ct.from_jax(lambda key, n: jax.random.bits(key, (3,)) // n.astype("uint32"), key, n)
+    assert f(key, 2).tolist() == (jax.random.bits(key, (3,)) // 2).tolist()
+    with pytest.raises(ct.Error, match="does not fit"):
+        f(key, 2**40)
+
+
 def test_a_program_leaves_as_stablehlo_and_as_an_object():
     x = np.array([1.0, 2.0, 3.0])
     program = ct.with_gradients(ct.trace(lambda x: ct.sum(x**3), x))
@@ -228,8 +269,9 @@ def test_a_program_leaves_as_stablehlo_and_as_an_object():
     value, gradient = np.zeros(()), np.zeros(6)
     ct.compile(program).run([x], [value, gradient[::-2]])
     assert (value, gradient.tolist()) == (36, [0, 27, 0, 12, 0, 3])
-    with pytest.raises(ct.Error, match="writable"):
-        ct.compile(program).run([x], [value, ct.zeros(3)])
+    for immutable in ct.zeros(3), jnp.zeros(3), np.broadcast_to(x, 3):
+        with pytest.raises(ct.Error, match="writ"):
+            ct.compile(program).run([x], [value, immutable])
 
     ct.save_object("cubes.o", program, name="cubes")
     run("cc", "-shared", "-o", "cubes.so", "cubes.o")

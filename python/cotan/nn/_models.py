@@ -6,6 +6,7 @@ from typing import Any, Unpack
 from .. import _core
 from .._core import Array
 from .._core.nn import Optimizer, Scope, TrainStep
+from .._options import checked_options
 from ..typing import ArrayLike, CompileOptions, DTypeLike
 from ._records import Variables
 
@@ -13,10 +14,11 @@ Layer = Callable[[Scope, Array], Array] | Callable[[Array], Array]
 
 
 def takes_scope(layer: Callable[..., Any]) -> bool:
-    if type(layer).__module__ == _core.nn.__name__:
-        return not isinstance(layer, _core.nn.MaxPool | _core.nn.AvgPool)
     import inspect  # It takes longer to import than the whole package.
 
+    layer = inspect.unwrap(layer)
+    if type(layer).__module__ == _core.nn.__name__:
+        return not isinstance(layer, _core.nn.MaxPool | _core.nn.AvgPool)
     try:
         parameters = inspect.signature(layer).parameters.values()
     except (TypeError, ValueError):
@@ -31,6 +33,8 @@ def with_scope(layer: Callable[..., Array]) -> Callable[[Scope, Array], Array]:
 
 class Sequential:
     """Each layer in turn, in the scopes "0", "1" and so on. A layer takes a scope and an array, or an array alone."""
+
+    __slots__ = ("layers",)
 
     def __init__(self, *layers: Layer) -> None:
         self.layers = layers
@@ -54,6 +58,16 @@ def train_step(loss: Callable[..., Any], optimizer: Optimizer, **options: Unpack
 
     The loss gives a float scalar, or a tuple that starts with one, and the step returns the same.
     """
-    step = TrainStep(optimizer, _core.CompileOptions(**options))
-    vars(step)["_loss"] = loss
+    step = TrainStep(optimizer, checked_options(options))
+
+    def checked(*args: Any) -> Any:
+        result = loss(*args)
+        if _core.as_array(result[0] if isinstance(result, tuple) and result else result) is None:
+            given = _core.flatten(result)[1]
+            raise _core.refusal(
+                f"train_step: the loss must give a scalar, or a tuple that starts with one, not {given}"
+            )
+        return result
+
+    vars(step)["_loss"] = checked
     return step
