@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_set>
 
 #include "plan/passes.h"
 
@@ -26,12 +27,20 @@ std::vector<bool> find_live_buffers(const Module& module, Tree& tree) {
       for (const Expr load : loads_of(needed)) pending.push_back(load->buffer());
     });
   }
+  // The writes of a merged statement share most of their nodes, so each is visited once for all.
+  std::unordered_set<Expr> seen;
   while (!pending.empty()) {
     const BufferId id = pending.back();
     pending.pop_back();
     if (live[id]) continue;
     live[id] = true;
-    for (const Expr load : loads_of(sources[id])) pending.push_back(load->buffer());
+    for (Exprs open = std::move(sources[id]); !open.empty();) {
+      const Expr e = open.back();
+      open.pop_back();
+      if (!seen.insert(e).second) continue;
+      if (e->kind == Kind::load) pending.push_back(e->buffer());
+      open.insert(open.end(), e->operands.begin(), e->operands.end());
+    }
   }
   return live;
 }

@@ -74,12 +74,17 @@ Expr Lowering::begin_update(const Node& node) {
   if (old == place || is_carry) {
     // What is still to be read from the old elements is read now. A carry may yet be copied instead, if that is
     // cheaper.
-    std::erase_if(defined_, [&](Id id) { return uses_[id] == 0; });
-    const auto reads_old = [&](Expr load) { return load->buffer() == old->buffer(); };
-    for (const Id id : defined_) {
-      if (id == x || (old != place && element_count(shape(id)) >= element_count(shape(x)))) continue;
-      if (values_[id] != places_[id] && std::ranges::any_of(loads_of({&values_[id], 1}), reads_old)) store(id);
+    for (const Id id : std::exchange(defined_, {})) {
+      if (uses_[id] == 0) continue;
+      for (const Expr load : loads_of({&values_[id], 1})) readers_[load->buffer()].emplace(id, values_[id]);
     }
+    std::erase_if(readers_[old->buffer()], [&](const auto& reader) {
+      const auto& [id, value] = reader;
+      if (uses_[id] == 0 || values_[id] != value || value == places_[id]) return true;
+      if (id == x || (old != place && element_count(shape(id)) >= element_count(shape(x)))) return false;
+      store(id);
+      return true;
+    });
   }
   copy(x, place);
   return place;

@@ -129,7 +129,9 @@ class Lowering {
   Exprs values_;
   Exprs places_;             ///< Where each value must be left, or null.
   std::vector<int> uses_;    ///< Those still to come, once lowering has begun.
-  std::vector<Id> defined_;  ///< The values so far, among them all that are still to be used.
+  std::vector<Id> defined_;  ///< The values since the last update in place.
+  /// For each buffer, the earlier values that read it, with the expression by which they did.
+  std::unordered_map<BufferId, std::map<Id, Expr>> readers_;
   /// Views whose operand is left in the view's own place, so that nothing remains to do.
   std::vector<bool> filled_;
   std::vector<bool> is_uninitialized_;

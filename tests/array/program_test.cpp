@@ -1,5 +1,6 @@
 // jit, programs and executables.
 #include <gmock/gmock.h>
+#include <pthread.h>
 
 #include <map>
 #include <thread>
@@ -23,6 +24,24 @@ TEST(Jit, GivesTheEagerBits) {
   const auto [value, gradient] = jit(value_and_grad(loss))(in[0], in[1], in[2]);
   EXPECT_TRUE(identical(value, loss(in[0], in[1], in[2])));
   EXPECT_TRUE(identical(gradient, grad(loss)(in[0], in[1], in[2])));
+}
+
+TEST(Jit, CompilesTheGradientOfAHundredThousandNodesOnASmallStack) {
+  const auto long_chain = [](Array x) {
+    for (int i = 0; i < 50'000; ++i) x = -x + 1;
+    return sum(x * x);
+  };
+  Array gradient;
+  std::function<void()> work = [&] { gradient = jit(grad(long_chain))(full({20}, 3.0)); };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 1 << 20);
+  pthread_t thread{};
+  const auto run = [](void* f) -> void* { return (*static_cast<std::function<void()>*>(f))(), nullptr; };
+  ASSERT_EQ(pthread_create(&thread, &attributes, run, &work), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+  EXPECT_TRUE(identical(gradient, full({20}, 6.0)));
 }
 
 TEST(Jit, TracesOnceForEachTypeAndStructureButNotForEachScalar) {
