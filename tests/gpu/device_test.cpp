@@ -10,6 +10,7 @@
 #include "backend/gpu/self_test.h"
 #include "gpu/devices.h"
 #include "support/counting_memory.h"
+#include "support/graphs.h"
 #include "support/models.h"
 #include "support/refusals.h"
 
@@ -63,6 +64,13 @@ TEST_P(OnDevice, OpCasesHaveTheInterpretersBits) {
     ASSERT_EQ(
         difference_on(device, programs[(i * programs.size() / count + GTEST_FLAG_GET(random_seed)) % programs.size()]),
         "");
+}
+
+TEST_P(OnDevice, BranchesWithBarriersInTheirArmsHaveTheInterpretersBits) {
+  SKIP_UNLESS(is_exact && has_f64);
+  const RandomProgram program = random_program(1'000'109, {.max_elements = 2000, .max_ops = 30});
+  ASSERT_FALSE(find_nodes(program.graph, "cond").empty());
+  EXPECT_EQ(difference_on(device, program), "");
 }
 
 TEST_P(OnDevice, RandomProgramsHaveTheInterpretersBits) {

@@ -1,6 +1,7 @@
 // Holds every backend that is ready to the interpreter on random programs, and shrinks each one that fails.
 //
-// Usage: hunt FIRST_SEED COUNT. A trial is a process of its own, so a crash or a hang shrinks like a wrong result.
+// Usage: hunt FIRST_SEED COUNT [WORD]. With a word, such as opencl, it keeps to the ways that have that in their names.
+// A trial is a process of its own, so a crash or a hang shrinks like a wrong result.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <sys/wait.h>
@@ -98,8 +99,10 @@ RandomProgram program_for(uint64_t seed) {
       {.max_elements = seed % 6 == 1 ? 40'000 : 2000, .max_ops = seed % 11 == 0 ? 30 : 12, .halves = seed % 5 == 0});
 }
 
-int hunt(uint64_t first, uint64_t count) {
-  const std::vector<Way> all = ways();
+int hunt(uint64_t first, uint64_t count, const std::string& word) {
+  std::vector<Way> all = ways();
+  std::erase_if(all, [&](const Way& way) { return way.name.find(word) == std::string::npos; });
+  if (all.empty()) throw std::invalid_argument("nothing that is ready has \"" + word + "\" in its name");
   int failures = 0;
   for (uint64_t seed = first; seed < first + count; ++seed) {
     Random random(seed);
@@ -113,7 +116,7 @@ int hunt(uint64_t first, uint64_t count) {
       });
       fmt::print("{}\n", to_string(small.graph));
     }
-    if (const uint64_t done = seed - first + 1; done % 500 == 0 || done == count) {
+    if (const uint64_t done = seed - first + 1; done % 100 == 0 || done == count) {
       fmt::print("{} programs, {} failed\n", done, failures);
     }
   }
@@ -124,8 +127,8 @@ int hunt(uint64_t first, uint64_t count) {
 }  // namespace cotan::test
 
 int main(int argc, char** argv) try {
-  if (argc != 3) throw std::invalid_argument("usage: hunt FIRST_SEED COUNT");
-  return cotan::test::hunt(std::stoull(argv[1]), std::stoull(argv[2]));
+  if (argc != 3 && argc != 4) throw std::invalid_argument("usage: hunt FIRST_SEED COUNT [WORD]");
+  return cotan::test::hunt(std::stoull(argv[1]), std::stoull(argv[2]), argc == 4 ? argv[3] : "");
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;

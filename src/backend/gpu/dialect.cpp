@@ -103,6 +103,7 @@ typedef float f32;
           .block_id = "get_group_id(0)",
           .thread_id = "get_local_id(0)",
           .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
+          .hoists_barriers = true,
           .bitcast = "as_{0}({1})",
           .math = "{0}"};
 }

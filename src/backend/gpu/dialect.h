@@ -27,6 +27,8 @@ struct Dialect {
   std::string_view block_id;
   std::string_view thread_id;
   std::string_view barrier;
+  /// Whether barriers are kept out of branches, which is legal but which PoCL 3 compiles into stray writes.
+  bool hoists_barriers = false;
   /// The u32 {0} of the thread that is {1} later in the wave. Empty, like those below, if there is no such thing.
   std::string_view shuffle;
   std::string_view bitcast;  ///< To the type {0}, of the value {1}.

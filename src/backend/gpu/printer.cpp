@@ -10,6 +10,14 @@ namespace {
 
 using namespace kernel;  // NOLINT(google-build-using-namespace): this file is a walk over the loop IR.
 
+bool has_barrier(const Step& step) {
+  return step.action == Action::barrier || std::ranges::any_of(step.body, has_barrier) ||
+         std::ranges::any_of(step.last, has_barrier);
+}
+
+/// The start of a condition that holds only under `guard`, if there is one.
+std::string under(const std::string& guard) { return guard.empty() ? "" : guard + " && "; }
+
 class Printer {
  public:
   Printer(Output& output, Exprs counters)
@@ -171,32 +179,54 @@ class Printer {
     line("multiply_{}({}, {});", type, sums, listed(values_of(step.places), ", ", std::identity()));
   }
 
-  void print_loop(const Step& step) {
+  void print_loop(const Step& step, const std::string& guard) {
     const Expr first = step.first ? step.first : module_.index(0);
     const int64_t limit = extent_of(step.variable);
     const std::string start = value_of(first);
     const std::string name = variables_[step.variable] = fmt::format("k{}", names_++);
     const std::string_view type = std::max(limit, first->range.high) + step.stride <= INT32_MAX ? "i32" : "i64";
-    if (first->range.low + step.stride >= limit) {
+    if (first->range.low + step.stride >= limit && guard.empty()) {
       line("{}{{", first->range.high < limit ? "" : fmt::format("if ({} < {}) ", start, limit));
       line("  const {} {} = {};", type, name, start);
     } else {
       if (step.unrolls) line("#pragma unroll");
-      line("for ({0} {1} = {2}; {1} < {3}; {1} += {4}) {{", type, name, start, limit, step.stride);
+      line("for ({0} {1} = {2}; {5}{1} < {3}; {1} += {4}) {{", type, name, start, limit, step.stride, under(guard));
     }
     print_inside(step.body);
     line("}}");
-    print(step.last);
+    print(step.last, guard);
   }
 
-  void print_inside(const Block& block) {
+  void print_branch(const Step& step, const std::string& guard) {
+    const std::string condition = value_of(step.condition);
+    if (dialect_.hoists_barriers && has_barrier(step)) {
+      const std::string taken = define(boolean, under(guard) + condition);
+      const std::string passed = define(boolean, under(guard) + "!" + condition);
+      print(step.body, taken);
+      return print(step.last, passed);
+    }
+    line("if ({}) {{", condition);
+    print_inside(step.body);
+    if (!step.last.empty()) line("}} else {{");
+    print_inside(step.last);
+    line("}}");
+  }
+
+  void print_inside(std::span<const Step> block) {
     ++depth_;
     print(block);
     --depth_;
   }
 
-  void print(const Block& block) {
+  /// With a `guard`, the steps take effect only if that holds, but all threads reach the barriers between them.
+  void print(std::span<const Step> block, const std::string& guard = {}) {
     for (const Step& step : block) {
+      if (!guard.empty() && !has_barrier(step)) {
+        line("if ({}) {{", guard);
+        print_inside({&step, 1});
+        line("}}");
+        continue;
+      }
       values_.clear();
       for (const Store& store : step.stores) written_.insert(store.target->buffer());
       switch (step.action) {
@@ -204,22 +234,16 @@ class Printer {
         case Action::shuffle: print_stores(step); break;
         case Action::multiply: print_multiply(step); break;
         case Action::barrier: line("{}", dialect_.barrier); break;
-        case Action::loop: print_loop(step); break;
+        case Action::loop: print_loop(step, guard); break;
         case Action::repeat:
           line("for (;;) {{");
           ++depth_;
-          line("if (!{}) break;", value_of(step.condition));
+          line("if (!({}{})) break;", under(guard), value_of(step.condition));
           print(step.body);
           --depth_;
           line("}}");
           break;
-        case Action::branch:
-          line("if ({}) {{", value_of(step.condition));
-          print_inside(step.body);
-          if (!step.last.empty()) line("}} else {{");
-          print_inside(step.last);
-          line("}}");
-          break;
+        case Action::branch: print_branch(step, guard); break;
         case Action::call:
         case Action::launch: bug("a kernel has a step of the host's");
       }
