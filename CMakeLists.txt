@@ -77,6 +77,7 @@ target_compile_features(cotan PUBLIC cxx_std_20)
 
 # A project that adds this one as a subdirectory gets the library, and the command if it needs that.
 option(COTAN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(COTAN_FUZZ "Build the fuzzer, which needs clang and a sanitizer" OFF)
 option(COTAN_PYTHON "Build the Python package" OFF)
 option(COTAN_INSTALL "Install the C++ package" ${PROJECT_IS_TOP_LEVEL})
 add_subdirectory(tools)

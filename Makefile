@@ -42,11 +42,26 @@ test-array-api: python
 	  pytest -q array_api_tests --disable-deadline --disable-data-dependent-shapes --max-examples $(or $(EXAMPLES),100) \
 	  --skips-file "$(CURDIR)/tests/python/array_api_exclusions.txt"
 
-# Holds each backend to the interpreter on COUNT random programs from SEED on, and shrinks those that fail.
+# Holds each backend to the interpreter on COUNT random programs from SEED on, and shrinks those that fail. ON=opencl keeps to one.
 .PHONY: hunt
 hunt: $(BUILD)/build.ninja
 	cmake --build --preset release --target hunt
-	$(BUILD)/tests/hunt $(or $(SEED),1000000) $(or $(COUNT),20000)
+	$(BUILD)/tests/hunt $(or $(SEED),1000000) $(or $(COUNT),20000) $(ON)
+
+# The C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer, or under ThreadSanitizer.
+.PHONY: test-sanitize test-threads
+test-sanitize test-threads: test-packages
+	cmake --preset $(@:test-%=%)
+	cmake --build --preset $(@:test-%=%)
+	ctest --preset $(@:test-%=%) --parallel $$(nproc)
+
+# Each of our parsers under libFuzzer, for SECONDS. An input that fails is left in build/sanitize.
+.PHONY: fuzz
+fuzz: test-packages
+	cmake --preset sanitize
+	cmake --build --preset sanitize --target fuzzer
+	cd build/sanitize && for reader in $(or $(READERS),stablehlo npy safetensors einsum adbench csv); do \
+	  bin/fuzzer corpus/$$reader -max_total_time=$(or $(SECONDS),600) -timeout=30 || exit; done
 
 # Compares cotan::nn with PyTorch. TORCH_PYTHON is a Python that has torch, transformers, ml_dtypes and pytest.
 .PHONY: test-torch

@@ -8,7 +8,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/cotan)
 file(GLOB binding_sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP ${binding_sources})
 compile_together(_core)
-target_compile_options(_core PRIVATE -O1)
+target_compile_definitions(nanobind-static PUBLIC NDEBUG)  # Or each reference count checks for the GIL.
 target_compile_definitions(_core PRIVATE COTAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_core PRIVATE command fmt::fmt)
 target_link_options(_core PRIVATE -Wl,--exclude-libs,ALL)

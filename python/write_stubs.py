@@ -17,6 +17,7 @@ GIVEN = {
 }
 ANYWHERE = {
     r"os\.PathLike\b": "os.PathLike[str]",
+    r"(def __call__\(self, /, \*args, \*\*kwargs\)):": r"\1 -> Any:",
     r"\*(args|kwargs|batch)(?=[,)])": r"*\1: object",
     r"(def __(eq|ne)__.* -> Array: \.\.\.)": r"\1  # type: ignore[override]",
     r"(__hash__: None = None)": r"\1  # type: ignore[assignment]",

@@ -11,7 +11,7 @@ case "${1:-}" in
     ;;
   test)
     packages="pkgconf python3-dev python3-venv graphviz qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross dataset-fashion-mnist
-      ocl-icd-libopencl1 pocl-opencl-icd oclgrind opencl-c-headers clang-19 libamdhip64-dev"
+      ocl-icd-libopencl1 pocl-opencl-icd oclgrind opencl-c-headers clang-19 libclang-rt-19-dev libamdhip64-dev"
     ;;
   lint) packages="clang-format-19 clang-tidy-22" ;;
   *)

@@ -68,7 +68,7 @@ def check_tidy(build: Path) -> bool:
             stamps[source].touch()
         return clean
 
-    stamps = {source: stamp_of(source) for source in map(Path, commands)}
+    stamps = {source: stamp_of(source) for source in map(Path, commands) if "site-packages" not in source.parts}
     pending = [source for source, stamp in stamps.items() if not stamp.exists()]
     print(f"clang-tidy: checking {len(pending)} of {len(stamps)} files", flush=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -61,6 +61,19 @@ target_link_libraries(test_gpu PRIVATE stand_in)
 target_compile_definitions(test_gpu PRIVATE STAND_IN="$<TARGET_FILE:stand_in>")
 target_link_libraries(test_tools PRIVATE adbench command gradbench_protocol)
 target_link_libraries(test_examples PRIVATE mixture)
+target_link_libraries(test_fuzz PRIVATE adbench mixture)
+
+if(COTAN_FUZZ)
+  add_executable(fuzzer fuzz/entry.cpp fuzz/readers.cpp)
+  target_include_directories(fuzzer PRIVATE .)
+  target_link_libraries(fuzzer PRIVATE -fsanitize=fuzzer test_support adbench mixture)
+  # Only the parsers report their coverage, which would slow the other tests down.
+  file(GLOB parsers ../src/stablehlo/*.cpp ../src/io/*.cpp ../src/contract/expression.cpp)
+  set_property(SOURCE ${parsers} TARGET_DIRECTORY cotan APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  foreach(target IN ITEMS adbench files mixture)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+endif()
 
 # It fails unless it recovers the rates that its data were made from.
 add_test(NAME predator_prey COMMAND example-predator-prey)

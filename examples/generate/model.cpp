@@ -1,5 +1,7 @@
 #include "generate/model.h"
 
+#include <fmt/format.h>
+
 #include <filesystem>
 
 #include "files/text.h"
@@ -68,8 +70,7 @@ ct::NamedArrays read_weights(const std::string& path, const Config& config) {
     const bool is_causal_mask = name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias");
     if (is_causal_mask) continue;
     if (const ct::DType dtype = array.dtype(); dtype != ct::f32 && dtype != ct::f16 && dtype != ct::bf16)
-      throw files::BadFile(path + ": " + saved_name + " is " + std::string(ct::name_of(dtype)) +
-                           ", not f32, f16 or bf16");
+      throw files::BadFile(fmt::format("{}: {} is {}, not f32, f16 or bf16", path, saved_name, ct::name_of(dtype)));
     // GPT-2's matrices are [inputs, outputs] already.
     const bool is_turned = config.architecture == Architecture::llama && name.ends_with("_proj.weight");
     weights[name] = is_turned ? ct::transpose(array) : array;

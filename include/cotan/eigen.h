@@ -23,14 +23,14 @@ class OwningMap : public Map {
 };
 
 template <class Matrix>
-Array view_of_eigen(Matrix& matrix, std::shared_ptr<void> owner, Where where) {
+Array view_of_eigen(Matrix& matrix, const std::shared_ptr<void>& owner, Where where) {
   using Scalar = std::remove_pointer_t<decltype(matrix.data())>;
   constexpr bool kVector = Matrix::IsVectorAtCompileTime;
   return view(dtype_of<std::remove_const_t<Scalar>>(), matrix.data(),
               kVector ? Shape{matrix.size()} : Shape{matrix.rows(), matrix.cols()},
               {.strides = kVector ? Strides{matrix.innerStride()} : Strides{matrix.rowStride(), matrix.colStride()},
                .writable = !std::is_const_v<Scalar>,
-               .owner = std::move(owner)},
+               .owner = owner},
               where);
 }
 

@@ -18,6 +18,9 @@ void define(Scope& scope, const char* name, F f, const Extra&... extra) {
 using Any = nb::typed<nb::object, nb::any>;
 using AnySequence = nb::typed<nb::sequence, nb::any>;
 
+/// Makes the exception that is being handled Python's, as returning from a bound function would.
+void set_python_error() noexcept;
+
 void bind_errors(nb::module_& core);
 void bind_dtypes(nb::module_& core);
 void bind_array(nb::module_& core);

@@ -63,7 +63,7 @@ struct Spelling<nn::Reduction> {
 
 }  // namespace cotan::python
 
-// NOLINTBEGIN(readability-identifier-naming): nanobind chooses these names.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): nanobind finds these by their names.
 namespace nanobind::detail {
 
 /// Takes whatever `as_array` does.
@@ -224,4 +224,4 @@ template <>
 struct type_caster<cotan::nn::Reduction> : word_caster<cotan::nn::Reduction> {};
 
 }  // namespace nanobind::detail
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)

@@ -22,7 +22,6 @@ std::atomic<bool> interrupted{false};
 const std::atomic<bool> kNever{false};
 std::atomic<void (*)(int)> pythons_handler{nullptr};
 unsigned long main_thread = 0;
-Clock::time_point last_check;
 
 void on_interrupt(int number) {
   pythons_handler.load()(number);
@@ -45,6 +44,7 @@ void stand_in_front() {
 
 const std::atomic<bool>& flag_for_this_call() {
   if (PyThread_get_thread_ident() != main_thread) return kNever;
+  static Clock::time_point last_check;
   if (const Clock::time_point now = Clock::now(); now - last_check > kBetweenChecks) {
     last_check = now;
     stand_in_front();

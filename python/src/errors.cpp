@@ -41,6 +41,14 @@ nb::handle new_exception(nb::module_& core, const char* name, nb::handle bases, 
 
 }  // namespace
 
+void set_python_error() noexcept {
+  try {
+    nb::cpp_function([thrown = std::current_exception()] { std::rethrow_exception(thrown); })();
+  } catch (nb::python_error& error) {
+    error.restore();
+  }
+}
+
 void bind_errors(nb::module_& core) {
   static const nb::handle kError =
       new_exception(core, "Error", PyExc_ValueError, "A mistake in the caller's program or data.");

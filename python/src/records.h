@@ -20,7 +20,6 @@ inline constexpr auto kRecordName<nn::RecurrentResult> = nb::detail::const_name(
 
 }  // namespace cotan::python
 
-// NOLINTBEGIN(readability-identifier-naming): nanobind chooses these names.
 namespace nanobind::detail {
 
 template <class Struct>
@@ -56,4 +55,3 @@ template <>
 struct type_caster<cotan::nn::RecurrentResult> : record_caster<cotan::nn::RecurrentResult> {};
 
 }  // namespace nanobind::detail
-// NOLINTEND(readability-identifier-naming)

@@ -106,15 +106,20 @@ void bind_optimizers(nb::module_& module) {
   clipping.operator()<NamedArrays>("gradients");
 }
 
-const TrainState& at_rest(const TrainState& state) {
-  if (!state.key.has_value()) throw Error("this TrainState is in the middle of a step");
+constexpr const char* kBusy = "this TrainState is in the middle of a step";
+
+/// A copy, which shares the arrays.
+TrainState at_rest(const TrainState& state) {
+  if (!state.key.has_value()) throw Error(kBusy);
   return state;
 }
 
 /// Takes a state out of Python's reach for as long as it is changed without the GIL.
 class Withdrawn {
  public:
-  explicit Withdrawn(TrainState& home) : home_(home), state_(std::exchange(home, {})) { at_rest(state_); }
+  explicit Withdrawn(TrainState& home) : home_(home), state_(std::exchange(home, {})) {
+    if (!state_.key.has_value()) throw Error(kBusy);
+  }
   Withdrawn(const Withdrawn&) = delete;
   Withdrawn& operator=(const Withdrawn&) = delete;
   ~Withdrawn() { home_ = std::move(state_); }
@@ -181,7 +186,7 @@ void bind_train_state(nb::module_& module) {
       .def_prop_ro("key", [](const TrainState& self) { return at_rest(self).key; })
       .def_prop_ro(
           "step", [](const TrainState& self) { return at_rest(self).step(); }, "The number of steps taken so far.")
-      .def("__copy__", at_rest, nb::rv_policy::copy)
+      .def("__copy__", at_rest)
       .def("__deepcopy__", [](const TrainState& self, nb::handle /*memo*/) { return at_rest(self); })
       .def("__repr__",
            [](const TrainState& self) { return "<TrainState at step " + std::to_string(at_rest(self).step()) + ">"; })
@@ -198,9 +203,10 @@ void bind_train_state(nb::module_& module) {
           "state"_a, "batch"_a);
   module.def(
       "save_checkpoint",
-      [](const Path& path, TrainState state, const std::optional<Metadata>& metadata) {
+      [](const Path& path, const TrainState& state, const std::optional<Metadata>& metadata) {
+        const TrainState saved = at_rest(state);
         const Computing computing;
-        nn::save_checkpoint(path, at_rest(state), metadata.value_or(Metadata()));
+        nn::save_checkpoint(path, saved, metadata.value_or(Metadata()));
       },
       "path"_a, "state"_a, "metadata"_a = nb::none(), "Writes a safetensors file, which C++ reads too.");
   define(

@@ -35,18 +35,27 @@ class Compiled {
   Names names_;
 };
 
+/// The slot of `__call__`, since going through a method would take a quarter of a small call's time.
+PyObject* call_compiled(PyObject* self, PyObject* args, PyObject* kwargs) noexcept {
+  try {
+    auto& compiled = nb::cast<Compiled&>(nb::handle(self));
+    if (kwargs == nullptr || PyDict_GET_SIZE(kwargs) == 0) return compiled.call(self, args).release().ptr();
+    // The Python half tells the two forms apart by their classes.
+    nb::list both;
+    both.append(nb::handle(args));
+    both.append(nb::handle(kwargs));
+    return compiled.call(self, both).release().ptr();
+  } catch (const std::exception&) {
+    set_python_error();
+    return nullptr;
+  }
+}
+
 void bind_jit(nb::module_& core) {
-  nb::class_<Compiled>(core, "Compiled", nb::dynamic_attr(), nb::is_weak_referenceable(), "A function under `jit`.")
+  static const std::array<PyType_Slot, 2> kSlots{{{Py_tp_call, reinterpret_cast<void*>(call_compiled)}, {0, nullptr}}};
+  nb::class_<Compiled>(core, "Compiled", nb::type_slots(kSlots.data()), nb::dynamic_attr(), nb::is_weak_referenceable(),
+                       "A function under `jit`.")
       .def(nb::init<CompileOptions>())
-      .def("__call__",
-           [](nb::pointer_and_handle<Compiled> self, const nb::args& args, const nb::kwargs& kwargs) {
-             // The Python half tells the two forms apart by their classes.
-             if (kwargs.size() == 0) return Any(self.p->call(self.h, args));
-             nb::list both;
-             both.append(args);
-             both.append(kwargs);
-             return Any(self.p->call(self.h, both));
-           })
       // As a plain function does, it pickles by its name.
       .def("__reduce__", [](nb::handle self) { return nb::cast<std::string>(self.attr("__qualname__")); })
       .def(

@@ -133,7 +133,7 @@ Value log_of_sum(Value a, Value b) {
 /// A logarithm to `base`. The product's rounding would miss the whole number that a power of the base should give.
 Array logarithm(std::string_view op, const Operand& x, double base) {
   const Call call(op, x);
-  const Array rough = log(x) / (base == 2 ? std::numbers::ln2 : std::numbers::ln10);
+  Array rough = log(x) / (base == 2 ? std::numbers::ln2 : std::numbers::ln10);
   if (is_complex(rough.dtype())) return rough;
   const Array whole = round(stop_gradient(rough));
   const Array is_power = isfinite(whole) & (pow(base, whole) == x) & (whole != rough);
