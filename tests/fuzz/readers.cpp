@@ -90,7 +90,7 @@ void read_einsum(const std::string& text) {
   if (shapes.size() > 8 || text.size() - end > 20) throw Error("too large");
   to_string(einsum_path(text.substr(0, end), shapes));
   const Arrays operands = mapped(shapes, [](const Shape& shape) { return broadcast_to(1.0, shape); });
-  trace([&] { return einsum(text.substr(0, end), operands); });
+  cotan::trace([&](const Arrays& x) { return einsum(text.substr(0, end), x); }, operands);
 }
 
 Reader einsum_reader() {
