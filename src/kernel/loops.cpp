@@ -1,5 +1,7 @@
 #include "kernel/loops.h"
 
+#include <unordered_map>
+
 #include <iterator>
 
 #include "kernel/rewrite.h"
@@ -62,6 +64,22 @@ void for_assignments(const Block& block, const std::function<void(const Step&)>&
     for_assignments(step.body, visit);
     for_assignments(step.last, visit);
   }
+}
+
+Exprs footholds_of(const Step& step) {
+  constexpr int kDeepest = 256;
+  const Exprs nodes = nodes_of(roots_of(step));
+  if (std::ssize(nodes) < kDeepest) return {};
+  Exprs footholds;
+  std::unordered_map<Expr, int> depths;
+  for (const Expr e : nodes) {
+    int depth = 1;
+    for (const Expr operand : e->operands) depth = std::max(depth, depths.at(operand) + 1);
+    const bool is_foothold = depth >= kDeepest && e->kind == Kind::apply;
+    if (is_foothold) footholds.push_back(e);
+    depths[e] = is_foothold ? 0 : depth;
+  }
+  return footholds;
 }
 
 int64_t code_size(const Block& block) {

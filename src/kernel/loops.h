@@ -83,6 +83,8 @@ Block for_each(Module& module, const Shape& extents, Binding binding, const std:
 bool could_be_register(Expr load);
 /// The step's own expressions, without those of the steps inside it.
 Exprs roots_of(const Step& step);
+/// Nodes of a very deep step. A recursive walk that remembers its results, and takes these first, needs little stack.
+Exprs footholds_of(const Step& step);
 /// Calls `visit` on each assignment, in order.
 void for_assignments(const Block& block, const std::function<void(const Step&)>& visit);
 /// Roughly the instructions in the code, and roughly those that it executes.

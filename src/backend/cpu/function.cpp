@@ -196,6 +196,7 @@ void Function::write_assignment(const Step& step) {
     writer_.call("void", "llvm.prefetch.p0",
                  {{"ptr", address_of(place->buffer(), place->operands[0])}, {"i32", "0"}, {"i32", "3"}, {"i32", "1"}});
   }
+  for (const Expr foothold : kernel::footholds_of(step)) value_of(foothold);
   std::unordered_map<Expr, Register> values;
   for (const auto& [target, value] : step.stores) values[target] = value_of(value, target->width);
   for (const Expr target : targets) {

@@ -160,6 +160,7 @@ class Printer {
   }
 
   void print_stores(const Step& step) {
+    for (const Expr foothold : footholds_of(step)) value_of(foothold);
     std::vector<std::pair<std::string, std::string>> stores;
     for (const Store& store : step.stores) {
       std::string value = value_of(store.value);
