@@ -64,6 +64,8 @@ target_link_libraries(test_examples PRIVATE mixture)
 target_link_libraries(test_fuzz PRIVATE adbench mixture)
 
 if(COTAN_FUZZ)
+  # That check reads a signature from before each function that is called, which generated code lacks.
+  target_compile_options(cotan PRIVATE -fno-sanitize=function)
   add_executable(fuzzer fuzz/entry.cpp fuzz/readers.cpp)
   target_include_directories(fuzzer PRIVATE .)
   target_link_libraries(fuzzer PRIVATE -fsanitize=fuzzer test_support adbench mixture)

@@ -195,7 +195,7 @@ def eye(
 ) -> Array:
     """Ones on diagonal k, which lies above the main one for k > 0, and zeros elsewhere."""
     rows, columns = listed((n_rows, n_rows if n_cols is None else n_cols))
-    return placed(_core.eye(rows, columns, k, dtype or _dtypes.float64), device)
+    return placed(_core.eye(rows, columns, max(-rows, min(k, columns)), dtype or _dtypes.float64), device)
 
 
 def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> list[Array]:

@@ -194,7 +194,10 @@ Array square(const Operand& x) {
 }
 
 Array abs(const Operand& x) { return unary("abs", Domain::numbers, x, ir::abs, ir::complex_abs); }
-Array sign(const Operand& x) { return unary("sign", Domain::numbers, x, ir::sign, ir::complex_sign); }
+Array sign(const Operand& x) {
+  // As in NumPy, and unlike in StableHLO, that of -0 is +0.
+  return unary("sign", Domain::numbers, x, [](Value value) { return ir::sign(value) + 0; }, ir::complex_sign);
+}
 
 Array signbit(const Operand& x) { return unary("signbit", Domain::floats, x, has_minus); }
 Array copysign(const Operand& x, const Operand& y) {

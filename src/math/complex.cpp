@@ -216,9 +216,7 @@ Value complex_sign(Value z) {
   const Value factor = rescale(x, y).factor;
   const Parts scaled{x * factor, y * factor};
   const Value length = hypot(scaled.re, scaled.im);
-  // Over an infinite length, 0 has the value 0 and the slope 0.
-  const Value divisor = select(equal(length, 0), kInfinity, length);
-  return make_complex({scaled.re / divisor, scaled.im / divisor});
+  return select(equal(length, 0), 0, make_complex({scaled.re / length, scaled.im / length}));
 }
 
 Value complex_sqrt(Value z) { return call_complex<Sqrt>(z); }

@@ -128,6 +128,8 @@ TEST(Complex, FunctionsHaveTheValuesOfCAtInfinitiesAndNan) {
 }
 
 TEST(Complex, InfinitiesAndZerosGiveTheirLimits) {
+  EXPECT_TRUE(identical(sign(array(C(-0.0, -0.0))), array(C(0))));
+  EXPECT_TRUE(close(grad([](const Array& z) { return real(sign(z)); })(array(C(0))), array(C(0))));
   EXPECT_TRUE(identical(exp(array({C(-kInf, kNan), C(kInf, 0)})), array({C(0, 0), C(kInf, 0)})));
   EXPECT_TRUE(identical(log(array({C(0), C(kInf, kNan)})), array({C(-kInf, 0), C(kInf, kNan)})));
   EXPECT_TRUE(identical(sqrt(array({C(-kInf, 1), C(kNan, kInf)})), array({C(0, kInf), C(kInf, kInf)})));

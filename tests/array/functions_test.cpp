@@ -75,6 +75,7 @@ TEST(Views, HoldTheirOwnerForAsLongAsAnyPartLives) {
 
 TEST(Signs, AreThoseOfTheBits) {
   const Array x = array({-0.0, 0.0, -2.0, 3.0});
+  EXPECT_TRUE(identical(sign(x), array({0.0, 0.0, -1.0, 1.0})));
   EXPECT_TRUE(identical(signbit(x), array({true, false, true, false})));
   expect_everywhere([](const Arrays& in) { return copysign(in[0], flip(in[0])); }, {x}, array({0.0, -0.0, 2.0, -3.0}));
   expect_everywhere([](const Arrays& in) { return nextafter(in[0], 3.0); }, {x},

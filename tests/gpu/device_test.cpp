@@ -146,6 +146,9 @@ TEST_P(OnDevice, ArraysStayThereAndAreSeenAlikeFromBothSides) {
   EXPECT_TRUE(identical(y[2], 2 * start[0]));
   EXPECT_TRUE(identical(jit([&](const Array& z) { return z + y; })(y)[4], 16 * start[4]));
   EXPECT_EQ(device_of(to_device(y, "cpu")), "cpu");
+  const Array empty = to_device(start[slice(0, 0)], GetParam());
+  EXPECT_EQ(device_of(empty), GetParam());
+  EXPECT_TRUE(identical(jit([](const Array& z) { return z + z; }, options)(empty), start[slice(0, 0)]));
   EXPECT_TRUE(identical(twice(transpose(to_device(transpose(start), GetParam())))[0], 2 * start));
 }
 

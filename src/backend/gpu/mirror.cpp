@@ -17,7 +17,6 @@ Mirror::Mirror(std::shared_ptr<Device> device, Tensor host)
 
 Tensor Mirror::allocate(const Type& type, std::shared_ptr<Device> device) {
   Tensor tensor = Tensor::allocate(type);
-  if (type.size() == 0) return tensor;
   Keeper keeper{std::make_shared<Mirror>(std::move(device), tensor)};
   tensor.owner = std::shared_ptr<void>(tensor.data, std::move(keeper));
   return tensor;
@@ -30,14 +29,14 @@ Mirror* Mirror::of(const Tensor& tensor) {
 
 void Mirror::to_host(bool changes) {
   const std::lock_guard lock(mutex_);
-  if (!is_on_host_) device_->download(host_.data, memory_.get(), 0, host_.type.bytes());
+  if (!is_on_host_ && host_.type.size() > 0) device_->download(host_.data, memory_.get(), 0, host_.type.bytes());
   is_on_host_ = true;
   is_on_device_ &= !changes;
 }
 
 void* Mirror::to_device(bool reads, bool changes) {
   const std::lock_guard lock(mutex_);
-  if (reads && !is_on_device_) device_->upload(memory_.get(), host_.data, host_.type.bytes());
+  if (reads && !is_on_device_ && host_.type.size() > 0) device_->upload(memory_.get(), host_.data, host_.type.bytes());
   is_on_device_ = true;
   is_on_host_ &= !changes;
   return memory_.get();
