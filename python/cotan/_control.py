@@ -96,6 +96,11 @@ def debug_print(format: str, *arrays: ArrayLike) -> None:
     _core.debug_print(format, arrays)
 
 
+def solved(op: str, what: str, f: Callable[[Any], Any], guess: Any, *options: float | None) -> Any:
+    first, structure = _core.flatten(guess)
+    return structure.with_leaves(getattr(_core, op)(on_leaves(op, f, structure, what), first, *options))
+
+
 def fixed_point(
     f: Callable[[Any], Any],
     guess: Any,
@@ -105,9 +110,7 @@ def fixed_point(
     max_steps: int | None = None,
 ) -> Any:
     """The tree x with x == f(x), or NaN. It is differentiated implicitly, by whatever f captures."""
-    first, structure = _core.flatten(guess)
-    flat = on_leaves("fixed_point", f, structure, "the guess and f's result")
-    return structure.with_leaves(_core.fixed_point(flat, first, rtol, atol, max_steps))
+    return solved("fixed_point", "the guess and f's result", f, guess, rtol, atol, max_steps)
 
 
 def find_root(
@@ -119,6 +122,4 @@ def find_root(
     max_steps: int | None = None,
 ) -> Any:
     """The tree x with f(x) == 0, by Newton's method, or NaN. It is differentiated as `fixed_point` is."""
-    first, structure = _core.flatten(guess)
-    flat = on_leaves("find_root", f, structure, "the unknowns and the residuals")
-    return structure.with_leaves(_core.find_root(flat, first, rtol, atol, max_steps))
+    return solved("find_root", "the unknowns and the residuals", f, guess, rtol, atol, max_steps)

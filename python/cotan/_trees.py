@@ -101,10 +101,10 @@ def tree_map(f: Callable[..., Any], tree: T, *others: T) -> T:
     return mapped
 
 
-def to_device(tree: T, backend: str) -> T:
-    """The tree, with its arrays where a backend such as "cuda" runs. For "cpu" that is the host."""
+def to_device(tree: T, /, device: str) -> T:
+    """The tree, with its arrays on a device, which has the name of its backend: "cpu", "cuda" or "cuda:1"."""
     leaves, structure = _core.flatten(tree)
-    moved: T = structure.with_leaves(_core.to_device(leaves, backend))
+    moved: T = structure.with_leaves(_core.to_device(leaves, device))
     return moved
 
 
