@@ -76,15 +76,8 @@ std::optional<Scalar> scalar_of(const Array& x) {
   return tensor_of(x).at(0);
 }
 
-Arrays joined(std::span<const Array> first, std::span<const Array> second) {
-  Arrays result(first.begin(), first.end());
-  result.insert(result.end(), second.begin(), second.end());
-  return result;
-}
-
 std::pair<Arrays, Arrays> split_at(const Arrays& arrays, std::size_t count) {
-  const auto middle = arrays.begin() + static_cast<std::ptrdiff_t>(count);
-  return {{arrays.begin(), middle}, {middle, arrays.end()}};
+  return {sublist(arrays, 0, count), sublist(arrays, count)};
 }
 
 }  // namespace cotan::detail

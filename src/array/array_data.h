@@ -3,6 +3,7 @@
 
 #include <cotan/array.h>
 
+#include "base/lists.h"
 #include "base/tensor.h"
 #include "graph/graph.h"
 
@@ -56,8 +57,6 @@ const Tensor& tensor_of(const Array& x);
 /// The value of a concrete, real array of rank 0.
 std::optional<Scalar> scalar_of(const Array& x);
 
-/// `first`, then `second`.
-Arrays joined(std::span<const Array> first, std::span<const Array> second);
 /// The first `count` arrays, and the rest.
 std::pair<Arrays, Arrays> split_at(const Arrays& arrays, std::size_t count);
 

@@ -3,7 +3,6 @@
 #include <cotan/manipulation.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "array/call.h"
 
@@ -16,7 +15,7 @@ int axis_of(const Array& x, int axis, int added) {
 }
 
 Axes axes_of(const Array& x, const AxisList& axes, int added) {
-  if (!axes.axes) return axis_range(0, type_of(x).rank());
+  if (!axes.axes) return range(0, type_of(x).rank());
   Axes result;
   for (const int given : *axes.axes) {
     const int axis = axis_of(x, given, added);
@@ -30,24 +29,6 @@ Axes sorted_axes_of(const Array& x, const AxisList& axes, int added) {
   Axes result = axes_of(x, axes, added);
   std::ranges::sort(result);
   return result;
-}
-
-Axes axis_range(int first, int count) {
-  Axes axes(count);
-  std::iota(axes.begin(), axes.end(), first);
-  return axes;
-}
-
-Axes other_axes(int rank, const Axes& axes) {
-  Axes others = axis_range(0, rank);
-  std::erase_if(others, [&](int axis) { return std::ranges::count(axes, axis) != 0; });
-  return others;
-}
-
-Shape extents_of(const Shape& shape, const Axes& axes) {
-  Shape extents;
-  for (const int axis : axes) extents.push_back(shape[axis]);
-  return extents;
 }
 
 std::optional<Shape> common_shape(const Shape& a, const Shape& b) {

@@ -13,12 +13,6 @@ int axis_of(const Array& x, int axis, int added = 0);
 Axes axes_of(const Array& x, const AxisList& axes, int added = 0);
 Axes sorted_axes_of(const Array& x, const AxisList& axes, int added = 0);
 
-/// first, first + 1, ... : `count` axes.
-Axes axis_range(int first, int count);
-/// The axes below `rank` that are not among `axes`.
-Axes other_axes(int rank, const Axes& axes);
-Shape extents_of(const Shape& shape, const Axes& axes);
-
 /// The shape that both broadcast to, if there is one.
 std::optional<Shape> common_shape(const Shape& a, const Shape& b);
 /// The same for arrays. Throws Error if there is none.

@@ -1,10 +1,10 @@
-// The public options, as the backends take them, and what they made of an executable.
+// The public options, as the backends take them.
 #pragma once
 
 #include <cotan/program.h>
 
 #include "array/call.h"
-#include "backend/routes.h"
+#include "backend/backend.h"
 
 namespace cotan::detail {
 
@@ -20,11 +20,5 @@ inline backend::Options backend_options(const CompileOptions& options) {
           .tf32 = options.allow_tf32,
           .fuse_loops = options.fuse_loops};
 }
-
-std::vector<backend::Route> routes_of(const ExecutableData& executable);
-/// Null for the interpreter.
-const plan::Plan* plan_of(const ExecutableData& executable);
-/// An array where the executable runs, with unspecified contents.
-Array allocate_for(const Executable& executable, const Type& type);
 
 }  // namespace cotan::detail

@@ -78,7 +78,7 @@ Array avg_pool(const Operand& x, const Shape& window, const WindowOptions& optio
     const Value sums = ir::pool(ir::Reduction::sum, given[0], slides, 1);
     const Shape spatial(x.shape().begin() + 1, x.shape().end() - 1);
     const Value ones = full(*sums.builder, {sums.dtype(), spatial}, Scalar::from_int(sums.dtype(), 1));
-    return sums / broadcast(ir::pool(ir::Reduction::sum, ones, slides, 0), sums.shape(), axis_range(1, x.ndim() - 2));
+    return sums / broadcast(ir::pool(ir::Reduction::sum, ones, slides, 0), sums.shape(), range(1, x.ndim() - 1));
   };
   return build([&](Value a) { return ir::in_single_precision(std::array{a}, average); }, to_float(x));
 }

@@ -10,6 +10,7 @@
 #include "array/promotion.h"
 #include "array/tracing.h"
 #include "ops/ops.h"
+#include "ops/support.h"
 
 namespace cotan {
 
@@ -176,8 +177,7 @@ Array diagonal(const Operand& x, int64_t k, int axis1, int axis2) {
   const int64_t columns = x.shape(plane[1]);
   const int64_t length = std::max<int64_t>(0, k >= 0 ? std::min(rows, columns - k) : std::min(rows + k, columns));
   const int64_t shift = length == 0 ? 0 : k;
-  Axes order = other_axes(x.ndim(), plane);
-  order.insert(order.end(), plane.begin(), plane.end());
+  const Axes order = joined(ir::other_axes(x.ndim(), plane), plane);
   // The planner folds these indices into the map of a view, whatever the strides. Flattening the plane would copy it.
   const auto pick = [&](ir::Value planes) {
     const ir::Value i = ir::iota(*planes.builder, {i64, {length}}, 0);

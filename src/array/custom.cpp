@@ -42,8 +42,8 @@ Regions trace_with_rule(const FlatFunction& f, const FlatRule& rule, const Array
     return derivatives;
   };
   const auto strong = [](const Type& type) { return Parameter{type}; };
-  Traced derivative = trace_function(
-      flat_rule, cotan::joined(parameters_like(arguments), mapped(outputs, strong), mapped(from, strong)));
+  Traced derivative =
+      trace_function(flat_rule, joined(parameters_like(arguments), mapped(outputs, strong), mapped(from, strong)));
   if (derivative.output_types() != to) {
     refuse("the rule gives ({}), but must give ({})", to_string(derivative.output_types()), to_string(to));
   }
@@ -54,19 +54,19 @@ Regions trace_with_rule(const FlatFunction& f, const FlatRule& rule, const Array
 void require_linear(const ir::Graph& rule, std::size_t tangents) {
   const std::size_t known = rule.inputs.size() - tangents;
   try {
-    const ir::Mask linear = cotan::joined(ir::Mask(known, false), ir::Mask(tangents, true));
+    const ir::Mask linear = joined(ir::Mask(known, false), ir::Mask(tangents, true));
     ir::transpose(ir::separate_loops(rule, linear), static_cast<int>(known));
   } catch (const ir::NotLinear&) {
     refuse("the rule is not linear in its tangents");
   }
-  if (contains(ir::nonzero_outputs(rule, cotan::joined(ir::Mask(known, true), ir::Mask(tangents, false))), true)) {
+  if (contains(ir::nonzero_outputs(rule, joined(ir::Mask(known, true), ir::Mask(tangents, false))), true)) {
     refuse("the rule is not linear in its tangents: one of its terms has no tangent as a factor");
   }
 }
 
 Arrays call_custom(const Regions& regions, const ir::GraphPtr& rule, const Arrays& arguments) {
   return call_op(std::make_shared<ir::CustomJvp>(regions.graphs[0], rule, regions.capture_count()),
-                 cotan::joined(regions.captures, arguments));
+                 joined(regions.captures, arguments));
 }
 
 }  // namespace
@@ -74,7 +74,7 @@ Arrays call_custom(const Regions& regions, const ir::GraphPtr& rule, const Array
 Arrays checkpoint(const FlatFunction& f, const Arrays& arguments, Where where) {
   const Call call("checkpoint", where);
   const Traced traced = trace_function(f, parameters_like(arguments));
-  return build_all(cotan::joined(arguments, traced.captures), [&](ir::Builder& builder, const ir::Values& operands) {
+  return build_all(joined(arguments, traced.captures), [&](ir::Builder& builder, const ir::Values& operands) {
     return ir::checkpoint(builder, ir::to_region(traced.graph), operands);
   });
 }
@@ -92,7 +92,7 @@ Arrays custom_vjp(const FlatFunction& f, const FlatRule& pullback, const Arrays&
   const ir::GraphPtr& backward = regions.graphs[1];
   const std::size_t known = backward->inputs.size() - regions.graphs[0]->outputs.size();
   const ir::GraphPtr rule = ir::make_region(
-      cotan::joined(ir::types_of(*backward, sublist(backward->inputs, 0, known)), types_of(arguments)),
+      joined(ir::types_of(*backward, sublist(backward->inputs, 0, known)), types_of(arguments)),
       [&](ir::Builder& builder, const ir::Values& inputs) {
         return builder.add(std::make_shared<ir::CustomTranspose>(backward, static_cast<int>(known)), inputs);
       });

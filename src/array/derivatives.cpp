@@ -41,18 +41,13 @@ Arrays matching(Arrays given, const std::vector<Type>& wanted, std::string_view 
   return given;
 }
 
-Shape concatenated(Shape a, const Shape& b) {
-  a.insert(a.end(), b.begin(), b.end());
-  return a;
-}
-
 /// Calls `derivative` on `operands` and each unit array of type `seed`. Its last `count` results are stacked along
 /// `axis`.
 Arrays sweep_basis(const ir::Graph& derivative, const Arrays& operands, const Type& seed, std::size_t count, int axis) {
-  const Array basis = reshape(eye(seed.size(), seed.dtype), concatenated({seed.size()}, seed.shape));
+  const Array basis = reshape(eye(seed.size(), seed.dtype), prepended(seed.size(), seed.shape));
   const auto along_unit = [&](const Arrays& unit) {
     const Arrays results = call_graph(derivative, joined(operands, unit));
-    return split_at(results, results.size() - count).second;
+    return sublist(results, results.size() - count);
   };
   return vmap(along_unit, {{basis}}, 0, axis, Where());
 }
@@ -75,7 +70,7 @@ std::pair<Arrays, Arrays> jvp(const FlatFunction& f, const Arrays& primals, cons
   const Arrays directions = matching(tangents, types_of(primals), "tangent");
   const Traced traced = trace_at(f, primals);
   const ir::Graph graph = located([&] { return ir::jvp(traced.graph, all_parameters(traced)); });
-  return split_at(call_graph(graph, joined(joined(primals, traced.captures), directions)), traced.graph.outputs.size());
+  return split_at(call_graph(graph, joined(primals, traced.captures, directions)), traced.graph.outputs.size());
 }
 
 std::pair<Arrays, FlatFunction> vjp(const FlatFunction& f, const Arrays& primals, Where where) {
@@ -105,7 +100,7 @@ std::pair<Arrays, Arrays> value_and_grad(const FlatFunction& f, const Arrays& pr
   const ir::Graph graph =
       located([&] { return ir::vjp(traced.graph, all_parameters(traced), only(0, results.size())); });
   const Arrays seed{coerce(1, results[0].dtype)};
-  return split_at(call_graph(graph, joined(joined(primals, traced.captures), seed)), results.size());
+  return split_at(call_graph(graph, joined(primals, traced.captures, seed)), results.size());
 }
 
 std::vector<Arrays> jacobian(Mode mode, const FlatFunction& f, const Arrays& primals, Where where) {
@@ -134,7 +129,7 @@ std::vector<Arrays> jacobian(Mode mode, const FlatFunction& f, const Arrays& pri
   }
   for (std::size_t out = 0; out < results.size(); ++out) {
     for (std::size_t in = 0; in < primals.size(); ++in) {
-      blocks[out][in] = reshape(blocks[out][in], concatenated(results[out].shape, primals[in].shape()));
+      blocks[out][in] = reshape(blocks[out][in], joined(results[out].shape, primals[in].shape()));
     }
   }
   return blocks;

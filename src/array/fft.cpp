@@ -62,7 +62,7 @@ struct Pass {
 
 std::vector<Pass> passes_of(const Array& x, const Lengths& lengths, const AxisList& axes) {
   const int count = lengths && !axes.axes ? std::min<int>(std::ssize(*lengths), x.ndim()) : x.ndim();
-  const Axes along = axes.axes ? axes_of(x, axes) : axis_range(x.ndim() - count, count);
+  const Axes along = axes.axes ? axes_of(x, axes) : range(x.ndim() - count, x.ndim());
   if (lengths && lengths->size() != along.size()) {
     refuse("lengths {} do not match axes {} of {}", to_string(*lengths), to_string(along), describe(x));
   }

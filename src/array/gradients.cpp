@@ -46,7 +46,7 @@ Program with_gradients(const Program& program, const std::vector<int>& argnums, 
       return call_graph(data.graph, all);
     };
     const auto [value, gradients] = detail::value_and_grad(of_chosen, picked(inputs, argnums), where);
-    return detail::joined(value, gradients);
+    return joined(value, gradients);
   };
   const auto parameter_of = [](const Type& type) { return Parameter{type}; };
   return ProgramData::program_of(trace_function(both, mapped(data.inputs, parameter_of)).graph);

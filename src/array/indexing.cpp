@@ -8,6 +8,7 @@
 #include "array/promotion.h"
 #include "array/tracing.h"
 #include "ops/ops.h"
+#include "ops/support.h"
 
 namespace cotan {
 
@@ -37,7 +38,7 @@ Array from_start(const Array& indices, int64_t extent) {
 
 /// Indexes the axes of `x` from `axis` on, one for each of `indices`.
 Array gather(const Array& x, const Arrays& indices, int axis) {
-  return build_from_list(joined({&x, 1}, broadcast_together(indices)),
+  return build_from_list(prepended(x, broadcast_together(indices)),
                          [&](auto values) { return ir::gather(values[0], values.subspan(1), axis); });
 }
 
@@ -76,8 +77,7 @@ class Selection {
     if (gathered_.empty()) return sliced;
     // As in NumPy, the picked axes stay in place if they are written side by side, and otherwise come first.
     if (picking_runs_ == 1) return gather(sliced, indices_, gathered_.front());
-    Axes order = other_axes(sliced.ndim(), gathered_);
-    order.insert(order.begin(), gathered_.begin(), gathered_.end());
+    const Axes order = joined(gathered_, ir::other_axes(sliced.ndim(), gathered_));
     return gather(transpose(sliced, order), indices_, 0);
   }
 
@@ -183,7 +183,7 @@ Array scatter_add(const Operand& x, const Array& indices, const Array& updates, 
 Array dynamic_slice(const Operand& x, const Arrays& starts, const Shape& shape) {
   const Call call("dynamic_slice", x);
   require_starts(x, starts);
-  return build_from_list(joined(Arrays{x}, starts),
+  return build_from_list(prepended(x, starts),
                          [&](auto values) { return ir::dynamic_slice(values[0], values.subspan(1), shape); });
 }
 

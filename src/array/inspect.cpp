@@ -1,8 +1,10 @@
 #include <cotan/inspect.h>
 
+#include "array/arguments.h"
 #include "array/array_data.h"
 #include "array/call.h"
 #include "array/compile_options.h"
+#include "array/executable.h"
 #include "array/program_data.h"
 #include "backend/coverage.h"
 #include "backend/envelope.h"
@@ -34,12 +36,8 @@ std::vector<Coverage> cells_of(const backend::Coverage& coverage) {
 }
 
 std::vector<Tensor> tensors_for(const ProgramData& program, const Arrays& inputs) {
-  if (types_of(inputs) != program.inputs) {
-    refuse("the inputs are ({}), but the program has ({})", describe(inputs), to_string(program.inputs));
-  }
-  std::vector<Tensor> tensors;
-  for (const Array& input : inputs) tensors.push_back(tensor_of(input));
-  return tensors;
+  check_types("input", inputs, program.inputs);
+  return mapped(inputs, tensor_of);
 }
 
 }  // namespace

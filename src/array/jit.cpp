@@ -1,8 +1,6 @@
 #include <cotan/jit.h>
 
-#include <mutex>
-#include <unordered_map>
-
+#include "array/by_signature.h"
 #include "array/tracing.h"
 
 namespace cotan::detail {
@@ -15,20 +13,7 @@ struct JitCache::State {
 
   CompileOptions options;
   Where where;
-  std::mutex mutex;
-  std::unordered_map<std::string, Entry> entries;
-
-  /// Entries are never removed, so the pointer stays valid.
-  const Entry* find(const std::string& key) {
-    const std::lock_guard lock(mutex);
-    const auto found = entries.find(key);
-    return found == entries.end() ? nullptr : &found->second;
-  }
-
-  const Entry* insert(std::string key, Entry entry) {
-    const std::lock_guard lock(mutex);
-    return &entries.emplace(std::move(key), std::move(entry)).first->second;
-  }
+  BySignature<Entry> entries;
 };
 
 JitCache::JitCache(CompileOptions options, Where where) : state_(std::make_shared<State>()) {
@@ -44,19 +29,10 @@ std::pair<Arrays, JitCache::Prototype> JitCache::call(std::string structure, con
     const Traced traced = trace_function(f, parameters_like(inputs));
     return {call_graph(traced.graph, joined(inputs, traced.captures)), prototype()};
   }
-  std::string key = std::move(structure);
-  for (const Array& x : inputs) {
-    encode(type_of(x).dtype, key);
-    encode(type_of(x).shape, key);
-    encode(is_weak(x), key);
-  }
-  const State::Entry* entry = state_->find(key);
-  if (entry == nullptr) {
-    // No lock is held while the user's function runs. Threads that race here each compile, and the first is kept.
-    Executable executable = compile(Program(f, inputs), state_->options);
-    entry = state_->insert(std::move(key), {std::move(executable), prototype()});
-  }
-  return {entry->executable(inputs), entry->prototype};
+  const State::Entry& entry = state_->entries.find_or_make(std::move(structure), inputs, [&] {
+    return State::Entry{compile(Program(f, inputs), state_->options), prototype()};
+  });
+  return {entry.executable(inputs), entry.prototype};
 }
 
 }  // namespace cotan::detail

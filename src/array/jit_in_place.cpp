@@ -2,10 +2,8 @@
 #include <cotan/device.h>
 #include <cotan/jit_in_place.h>
 
-#include <mutex>
-#include <unordered_map>
-
-#include "array/compile_options.h"
+#include "array/by_signature.h"
+#include "array/executable.h"
 #include "array/program_data.h"
 #include "array/tracing.h"
 
@@ -46,20 +44,7 @@ struct InPlaceCache::Entries {
 
   CompileOptions options;
   Where where;
-  std::mutex mutex;
-  std::unordered_map<std::string, Entry> by_key;
-
-  /// Entries are never removed, so the pointer stays valid.
-  const Entry* find(const std::string& key) {
-    const std::lock_guard lock(mutex);
-    const auto found = by_key.find(key);
-    return found == by_key.end() ? nullptr : &found->second;
-  }
-
-  const Entry* insert(std::string key, Entry entry) {
-    const std::lock_guard lock(mutex);
-    return &by_key.emplace(std::move(key), std::move(entry)).first->second;
-  }
+  BySignature<Entry> by_signature;
 };
 
 InPlaceCache::InPlaceCache(CompileOptions options, Where where) : entries_(std::make_shared<Entries>()) {
@@ -87,28 +72,19 @@ std::pair<Arrays, InPlaceCache::Prototype> InPlaceCache::call(std::string struct
     for (std::size_t i = 0; i < state.size(); ++i) *state[i] = next[i];
     return {results, prototype()};
   }
-  std::string key = std::move(structure);
-  for (const Array& x : inputs) {
-    encode(type_of(x).dtype, key);
-    encode(type_of(x).shape, key);
-    encode(is_weak(x), key);
-  }
-  const Entries::Entry* entry = entries_->find(key);
-  if (entry == nullptr) {
+  const Entries::Entry& entry = entries_->by_signature.find_or_make(std::move(structure), inputs, [&] {
     const Program program(f, inputs);
     require_same_types(leaves, Access::data(program)->outputs);
     // Naming the donors now spares compiling a variant without them, which would never run.
+    const auto on_host = [](const Type& type) { return concrete(Tensor::allocate(type)); };
     const Program donating =
-        ProgramData::for_run(program, inputs, destinations(leaves, program.output_types(), [](const Type& type) {
-                               return concrete(Tensor::allocate(type));
-                             }));
-    entry =
-        entries_->insert(std::move(key), {compile(donating, entries_->options), program.output_types(), prototype()});
-  }
-  const Arrays outputs = destinations(std::move(leaves), entry->output_types,
-                                      [&](const Type& type) { return allocate_for(entry->executable, type); });
-  entry->executable.run(inputs, outputs);
-  return {split_at(outputs, state.size()).second, entry->prototype};
+        ProgramData::for_run(program, inputs, destinations(leaves, program.output_types(), on_host));
+    return Entries::Entry{compile(donating, entries_->options), program.output_types(), prototype()};
+  });
+  const Arrays outputs = destinations(std::move(leaves), entry.output_types,
+                                      [&](const Type& type) { return allocate_for(entry.executable, type); });
+  entry.executable.run(inputs, outputs);
+  return {sublist(outputs, state.size()), entry.prototype};
 }
 
 }  // namespace cotan::detail

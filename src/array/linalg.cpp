@@ -8,6 +8,7 @@
 #include "array/promotion.h"
 #include "array/tracing.h"
 #include "base/lists.h"
+#include "ops/support.h"
 
 namespace cotan {
 
@@ -49,7 +50,7 @@ Array solve_with(const Array& a, const Array& b, const Arrays& extra,
   const Shape own = joined(Shape(rank + 2 - a.ndim(), 1), batch_of(a));
   Axes shared = range(0, rank);
   std::erase_if(shared, [&](int axis) { return own[axis] != 1; });
-  const Axes varying = other_axes(rank, shared);
+  const Axes varying = ir::other_axes(rank, shared);
   const auto without_shared = [&](const Array& x) {
     return reshape(x, joined(picked(own, varying), sublist(x.shape(), a.ndim() - 2)));
   };
@@ -58,9 +59,8 @@ Array solve_with(const Array& a, const Array& b, const Arrays& extra,
   const Array sides = broadcast_to(coerce(b, dtype), joined(*batch, sublist(b.shape(), batch_of(b).size())));
   const Axes order = joined(varying, range(rank, sides.ndim()), shared);
   const Arrays system{without_shared(coerce(a, dtype)), transpose(sides, order)};
-  Axes back(order.size());
-  for (int i = 0; i < std::ssize(order); ++i) back[order[i]] = i;
-  return transpose(build_from_list(joined(system, mapped(extra, without_shared)), solver), back);
+  return transpose(build_from_list(joined(system, mapped(extra, without_shared)), solver),
+                   ir::inverse_permutation(order));
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ Arrays scan(const FlatFunction& body, Arrays carries, const Arrays& xs, const Sc
   const Regions regions = share_captures({trace_loop_body(body, carries, slices)});
   const ir::OpPtr op = ir::make_scan(regions.graphs[0], length, regions.capture_count(),
                                      static_cast<int>(carries.size()), options.reverse);
-  return call_op(op, joined(regions.captures, joined(carries, xs)));
+  return call_op(op, joined(regions.captures, carries, xs));
 }
 
 Arrays while_loop(const FlatFunction& condition, const FlatFunction& body, Arrays carries, Where where) {
@@ -74,7 +74,7 @@ Arrays for_loop(const Operand& begin, const Array& end, const FlatFunction& body
   const Array limit = bound(end);
   // The counter follows the carries, as a slice does.
   const auto step = [&](const Arrays& inputs) {
-    return body(joined(Arrays{weakened(inputs.back())}, std::span(inputs).first(inputs.size() - 1)));
+    return body(prepended(weakened(inputs.back()), std::span(inputs).first(inputs.size() - 1)));
   };
   const std::optional<int64_t> count = steps_between(first, limit);
   if (!count) {

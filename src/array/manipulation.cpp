@@ -6,6 +6,7 @@
 #include "array/promotion.h"
 #include "array/tracing.h"
 #include "ops/ops.h"
+#include "ops/support.h"
 
 namespace cotan {
 
@@ -19,7 +20,7 @@ Array part_of(const Array& x, int axis, int64_t start, int64_t stop) {
 }
 
 Array without_axes(const Array& x, const Axes& axes) {
-  return reshape(x, extents_of(x.shape(), other_axes(x.ndim(), axes)));
+  return reshape(x, picked(x.shape(), ir::other_axes(x.ndim(), axes)));
 }
 
 /// Repeats `x` along new axes: axis i of `x` becomes axis `kept[i]` of `expanded`. Then merges axes to give `merged`.
@@ -61,7 +62,7 @@ Array transpose(const Operand& x, const AxisList& permutation) {
 
 Array swapaxes(const Operand& x, int axis1, int axis2) {
   const Call call("swapaxes", x);
-  Axes order = axis_range(0, x.ndim());
+  Axes order = range(0, x.ndim());
   std::swap(order[axis_of(x, axis1)], order[axis_of(x, axis2)]);
   return transpose(x, order);
 }
@@ -98,7 +99,7 @@ Array broadcast_to(const Operand& x, const Shape& shape) {
   const Call call("broadcast_to", x);
   if (x.shape() == shape) return x;
   if (common_shape(x.shape(), shape) != shape) refuse("cannot broadcast {} to {}", describe(x), to_string(shape));
-  const Axes last = axis_range(static_cast<int>(shape.size()) - x.ndim(), x.ndim());
+  const Axes last = range(shape.size() - x.ndim(), shape.size());
   return build([&](Value value) { return ir::broadcast(value, shape, last); }, x);
 }
 
@@ -209,7 +210,7 @@ Array repeat(const Operand& x, int64_t count, std::optional<int> axis) {
   expanded.insert(expanded.begin() + along + 1, count);
   Shape merged = x.shape();
   merged[along] = located([&] { return element_count({merged[along], count}); });
-  return replicate(x, expanded, other_axes(x.ndim() + 1, {along + 1}), merged);
+  return replicate(x, expanded, ir::other_axes(x.ndim() + 1, {along + 1}), merged);
 }
 
 Array roll(const Operand& x, int64_t shift, std::optional<int> axis) {

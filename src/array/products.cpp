@@ -102,7 +102,7 @@ Array matmul(const Operand& a, const Array& b, const ProductTypes& types) {
   require_equal(a, -1, b, -2);
   const std::optional<Shape> batch = common_shape(leading_extents(a), leading_extents(b));
   if (!batch) refuse("cannot broadcast the leading axes of {} and {}", describe(a), describe(b));
-  const Axes lanes = axis_range(0, static_cast<int>(batch->size()));
+  const Axes lanes = range(0, batch->size());
   return dot_general(broadcast_matrices(a, *batch), broadcast_matrices(b, *batch), {{-1}, {-2}}, {lanes, lanes}, types);
 }
 
@@ -111,7 +111,7 @@ Array tensordot(const Operand& a, const Array& b, int count, const ProductTypes&
   if (count < 0 || count > std::min(a.ndim(), b.ndim())) {
     refuse("cannot sum over {} axes of {} and {}", count, describe(a), describe(b));
   }
-  return tensordot(a, b, axis_range(a.ndim() - count, count), axis_range(0, count), types);
+  return tensordot(a, b, range(a.ndim() - count, a.ndim()), range(0, count), types);
 }
 
 Array tensordot(const Operand& a, const Array& b, const std::vector<int>& a_axes, const std::vector<int>& b_axes,

@@ -34,9 +34,7 @@ Array spread(const Array& reduced, const Array& x, const AxisList& axes) {
   return build([&](Value value) { return ir::unreduce(value, x.shape(), sorted_axes_of(x, axes)); }, reduced);
 }
 
-int64_t term_count(const Array& x, const AxisList& axes) {
-  return element_count(extents_of(x.shape(), axes_of(x, axes)));
-}
+int64_t term_count(const Array& x, const AxisList& axes) { return element_count(picked(x.shape(), axes_of(x, axes))); }
 
 /// For an extreme, which also needs an order.
 void require_terms(const Array& x, const AxisList& axes) {

@@ -55,7 +55,7 @@ Traced trace_loop_body(const FlatFunction& body, Arrays& carries, const std::vec
     }
     return outputs;
   };
-  const auto trace = [&] { return trace_function(step, cotan::joined(parameters_like(carries), others)); };
+  const auto trace = [&] { return trace_function(step, joined(parameters_like(carries), others)); };
   Traced traced = trace();
   while (settle_weak_carries(carries, traced.output_types())) traced = trace();
 

@@ -2,9 +2,8 @@
 #include <cotan/sparse.h>
 
 #include <cstring>
-#include <mutex>
-#include <unordered_map>
 
+#include "array/by_signature.h"
 #include "array/sparsity.h"
 #include "array/tracing.h"
 #include "base/lists.h"
@@ -59,7 +58,7 @@ Derivative derive(SparseCache::Order order, const FlatFunction& f, const Arrays&
   ir::Graph rows = traced.graph;
   rows.outputs = sublist(rows.outputs, first_row);
 
-  const Arrays operands = joined(std::span(inputs), std::span(traced.captures));
+  const Arrays operands = joined(inputs, traced.captures);
   sparse::Detection found = sparse::detect(rows, variables, mapped(operands, known_value));
   std::vector<Premise> premises;
   for (const std::size_t i : filtered(range(0, operands.size()), found.relied_on)) {
@@ -113,20 +112,7 @@ struct SparseCache::State {
   Order order;
   CompileOptions options;
   Where where;
-  std::mutex mutex;
-  std::unordered_map<std::string, Entry> entries;
-
-  /// Entries are never removed, so the pointer stays valid.
-  const Entry* find(const std::string& key) {
-    const std::lock_guard lock(mutex);
-    const auto found = entries.find(key);
-    return found == entries.end() ? nullptr : &found->second;
-  }
-
-  const Entry* insert(std::string key, Entry entry) {
-    const std::lock_guard lock(mutex);
-    return &entries.emplace(std::move(key), std::move(entry)).first->second;
-  }
+  BySignature<Entry> entries;
 };
 
 SparseCache::SparseCache(Order order, CompileOptions options, Where where) : state_(std::make_shared<State>()) {
@@ -139,11 +125,11 @@ SparseCache::Result SparseCache::call(std::string structure, const Arrays& varia
                                       const FlatFunction& f,
                                       const std::function<JitCache::Prototype()>& prototype) const {
   const Call call(state_->order == Order::hessian ? "sparse_hessian" : "sparse_jacobian", state_->where);
-  const Arrays inputs = joined(std::span(variables), std::span(arguments));
+  const Arrays inputs = joined(variables, arguments);
   const auto fresh = [&] {
     return located([&] { return derive(state_->order, f, inputs, static_cast<int>(variables.size())); });
   };
-  const auto operands = [&](const Derivative& made) { return joined(std::span(inputs), std::span(made.extras)); };
+  const auto operands = [&](const Derivative& made) { return joined(inputs, made.extras); };
   const auto result = [](const Derivative& made, Arrays outputs, JitCache::Prototype tree) {
     SparseMatrix matrix;
     matrix.sparsity_ = made.sparsity;
@@ -157,20 +143,13 @@ SparseCache::Result SparseCache::call(std::string structure, const Arrays& varia
     return result(made, call_graph(made.graph, operands(made)), prototype());
   }
 
-  std::string key = std::move(structure);
-  for (const Array& x : arguments) {
-    encode(type_of(x).dtype, key);
-    encode(type_of(x).shape, key);
-    encode(is_weak(x), key);
-  }
-  const State::Entry* entry = state_->find(key);
-  if (entry == nullptr) {
+  const State::Entry& entry = state_->entries.find_or_make(std::move(structure), arguments, [&] {
     Derivative made = fresh();
     const Program program([&](const Arrays& all) { return call_graph(made.graph, all); }, operands(made));
-    entry = state_->insert(std::move(key), {std::move(made), compile(program, state_->options), prototype()});
-  }
-  for (const Premise& premise : entry->derivative.premises) check(premise, inputs, variables.size());
-  return result(entry->derivative, entry->executable(operands(entry->derivative)), entry->prototype);
+    return State::Entry{std::move(made), compile(program, state_->options), prototype()};
+  });
+  for (const Premise& premise : entry.derivative.premises) check(premise, inputs, variables.size());
+  return result(entry.derivative, entry.executable(operands(entry.derivative)), entry.prototype);
 }
 
 }  // namespace cotan::detail

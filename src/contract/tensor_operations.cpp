@@ -9,6 +9,7 @@
 #include "base/lists.h"
 #include "contract/in_place.h"
 #include "contract/update.h"
+#include "ops/support.h"
 
 namespace cotan {
 
@@ -40,7 +41,8 @@ Array trace_of(const Array& a, const AxisPairs& pairs, const ProductTypes& types
     }
     labels[second] = first;
   }
-  return einsum(to_string(labels) + "->" + to_string(other_axes(a.ndim(), axes)), Arrays{a}, {.result = types.result});
+  return einsum(to_string(labels) + "->" + to_string(ir::other_axes(a.ndim(), axes)), Arrays{a},
+                {.result = types.result});
 }
 
 Array term_of(const Operation& operation, const Arrays& tensors, const Arithmetic& arithmetic) {
