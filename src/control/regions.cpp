@@ -35,6 +35,10 @@ Graph with_outputs(const Graph& region, const Mask& outputs) {
 
 Type stacked(const Type& slice, int64_t length) { return {slice.dtype, prepended(length, slice.shape)}; }
 
+Tensor slice_of(const Tensor& stack, int64_t step) {
+  return stack.view(sublist(stack.type.shape, 1), sublist(stack.strides, 1), step * stack.strides[0]);
+}
+
 Mask either(Mask a, const Mask& b) {
   for (std::size_t i = 0; i < a.size(); ++i) a[i] = a[i] || b[i];
   return a;

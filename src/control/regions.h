@@ -11,6 +11,8 @@ namespace cotan::ir {
 
 /// The type of `length` such values along a new first axis.
 Type stacked(const Type& slice, int64_t length);
+/// One of such a stack, as a view.
+Tensor slice_of(const Tensor& stack, int64_t step);
 /// Set where either is.
 Mask either(Mask a, const Mask& b);
 /// How many of the first `count` flags are set.

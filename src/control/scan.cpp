@@ -6,13 +6,6 @@
 #include "ops/support.h"
 
 namespace cotan::ir {
-namespace {
-
-Tensor slice_of(const Tensor& stack, int64_t step) {
-  return stack.view(sublist(stack.type.shape, 1), sublist(stack.strides, 1), step * stack.strides[0]);
-}
-
-}  // namespace
 
 OpPtr make_scan(GraphPtr body, int64_t length, int constants, int carries, bool reverse) {
   ensure(constants >= 0 && carries >= 0 && constants + carries <= std::ssize(body->inputs) &&
@@ -82,11 +75,8 @@ std::optional<Pruned> Scan::prune(const Mask& used) const {
   if (!contains(operands, false) && !contains(results, false)) return std::nullopt;
 
   smaller.inputs = filtered(smaller.inputs, operands);
-  const auto kept = [](const Mask& mask, int first) {
-    return static_cast<int>(std::count(mask.begin(), mask.begin() + first, true));
-  };
-  return Pruned{make_scan(std::make_shared<Graph>(remove_dead_nodes(std::move(smaller))), length,
-                          kept(operands, constants), kept(results, carries), reverse),
+  return Pruned{make_scan(to_region(remove_dead_nodes(std::move(smaller))), length, count_set(operands, constants),
+                          count_set(results, carries), reverse),
                 operands, results};
 }
 

@@ -62,28 +62,10 @@ std::vector<Sweeps::Pass> Sweeps::split_passes() const {
 }
 
 Tensors Sweeps::evaluate(std::span<const Tensor> operands) const {
-  const int64_t count = operands[0].at(0).to_int();
   const std::vector<Pass> all = split_passes();
-  std::vector<Tensors> tapes(passes.size());  // By carry, then step. Empty for a carry that no other pass reads.
-  for (const Pass& pass : all) {
-    for (const int carry : pass.reads) tapes[carry].resize(count);
-  }
-  Tensors carries = sublist(operands, constants);
-  for (std::size_t number = 0; number < all.size(); ++number) {
-    const Pass& pass = all[number];
-    const Interpreter interpreter(*pass.step);
-    for (int64_t done = 0; done < count; ++done) {
-      const int64_t step = number % 2 == 0 ? done : count - 1 - done;
-      Tensors inputs = sublist(operands, 0, constants);
-      for (const int carry : pass.reads) inputs.push_back(tapes[carry][step]);
-      for (const int carry : pass.own) {
-        if (!tapes[carry].empty()) tapes[carry][step] = carries[carry];
-        inputs.push_back(std::move(carries[carry]));
-      }
-      assign(carries, pass.own, interpreter.run(std::move(inputs)));
-    }
-  }
-  return carries;
+  const std::vector<Interpreter> steps = mapped(all, [](const Pass& pass) { return Interpreter(*pass.step); });
+  return run_passes(all, operands[0].at(0).to_int(), sublist(operands, 0, constants), sublist(operands, constants),
+                    [&](std::size_t number, Tensors inputs) { return steps[number].run(std::move(inputs)); });
 }
 
 std::optional<Pruned> Sweeps::prune(const Mask& used) const {

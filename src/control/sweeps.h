@@ -2,6 +2,7 @@
 #pragma once
 
 #include "control/while.h"
+#include "graph/walk.h"
 
 namespace cotan::ir {
 
@@ -48,6 +49,32 @@ struct Sweeps final : InterpretedComposite {
   };
   std::vector<Pass> split_passes() const;
 };
+
+/// Runs the `passes` over `count` steps, on tensors or on whatever stands for them, and returns the final carries.
+/// `step(number, inputs)` runs one step of that pass.
+template <class Item, class Step>
+std::vector<Item> run_passes(const std::vector<Sweeps::Pass>& passes, int64_t count, const std::vector<Item>& constants,
+                             std::vector<Item> carries, const Step& step) {
+  // By carry, then step. Empty for a carry that no other pass reads.
+  std::vector<std::vector<Item>> tapes(carries.size());
+  for (const Sweeps::Pass& pass : passes) {
+    for (const int carry : pass.reads) tapes[carry].resize(count);
+  }
+  for (std::size_t number = 0; number < passes.size(); ++number) {
+    const Sweeps::Pass& pass = passes[number];
+    for (int64_t done = 0; done < count; ++done) {
+      const int64_t at = number % 2 == 0 ? done : count - 1 - done;
+      std::vector<Item> inputs = constants;
+      for (const int carry : pass.reads) inputs.push_back(tapes[carry][at]);
+      for (const int carry : pass.own) {
+        if (!tapes[carry].empty()) tapes[carry][at] = carries[carry];
+        inputs.push_back(std::move(carries[carry]));
+      }
+      assign(carries, pass.own, step(number, std::move(inputs)));
+    }
+  }
+  return carries;
+}
 
 /// Appends `count` steps of a loop's body on (constants..., carries...), and returns the final carries. Each
 /// carry's position is its origin.

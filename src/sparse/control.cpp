@@ -44,13 +44,9 @@ Facts split_off(Facts& operands, int first) {
   return rest;
 }
 
-Tensor slice_of(const Tensor& stack, int64_t step) {
-  return stack.view(sublist(stack.type.shape, 1), sublist(stack.strides, 1), step * stack.strides[0]);
-}
-
 Fact slice_of(const Fact& stack, int64_t step) {
   if (stack.is_opaque()) return opaque({stack.tensor.type.dtype, sublist(stack.shape(), 1)}, stack.premises);
-  return {stack.kind, slice_of(stack.tensor, step), stack.premises};
+  return {stack.kind, ir::slice_of(stack.tensor, step), stack.premises};
 }
 
 /// What holds of each slice.
@@ -194,25 +190,8 @@ Facts Propagation::sweep(const Sweeps& op, Facts operands) {
   const int64_t count = std::max<int64_t>(operands[0].tensor.at(0).to_int(), 0);
   std::vector<Sweeps::Pass>& passes = passes_[&op];
   if (passes.empty()) passes = op.split_passes();
-  std::vector<Facts> tapes(carries.size());
-  for (const Sweeps::Pass& pass : passes) {
-    for (const int carry : pass.reads) tapes[carry].resize(count);
-  }
-  bool forward = true;
-  for (const Sweeps::Pass& pass : passes) {
-    for (int64_t done = 0; done < count; ++done) {
-      const int64_t step = forward ? done : count - 1 - done;
-      Facts inputs = operands;
-      for (const int carry : pass.reads) inputs.push_back(tapes[carry][step]);
-      for (const int carry : pass.own) {
-        if (!tapes[carry].empty()) tapes[carry][step] = carries[carry];
-        inputs.push_back(std::move(carries[carry]));
-      }
-      assign(carries, pass.own, run(*pass.step, std::move(inputs)));
-    }
-    forward = !forward;
-  }
-  return decided(std::move(carries), operands[0].premises, premises);
+  const auto run_step = [&](std::size_t number, Facts inputs) { return run(*passes[number].step, std::move(inputs)); };
+  return decided(run_passes(passes, count, operands, std::move(carries), run_step), operands[0].premises, premises);
 }
 
 }  // namespace cotan::sparse
