@@ -12,9 +12,9 @@ namespace {
 bool settle_weak_carries(Arrays& carries, const std::vector<Type>& results) {
   bool changed = false;
   for (std::size_t i = 0; i < carries.size(); ++i) {
-    if (!is_weak(carries[i]) || carries[i].dtype() == results[i].dtype) continue;
-    carries[i] = coerce(carries[i], results[i].dtype);
-    changed = true;
+    const DType before = carries[i].dtype();
+    carries[i] = yield_to(carries[i], results[i].dtype);
+    changed |= carries[i].dtype() != before;
   }
   return changed;
 }

@@ -19,7 +19,7 @@ Regions share_captures(const std::vector<Traced>& functions);
 Array yield_to(const Array& x, DType dtype);
 
 /// Traces a loop's body, which maps (carries..., others...) to (carries..., anything...). A carry that began as a C++
-/// scalar is given the type that the body makes of it. Throws Error if another changes its type.
+/// scalar yields to the type that the body makes of it. Throws Error if another changes its type.
 Traced trace_loop_body(const FlatFunction& body, Arrays& carries, const std::vector<Parameter>& others = {});
 
 Arrays call_op(const ir::OpPtr& op, std::span<const Array> operands);

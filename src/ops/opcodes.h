@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/element.h"
+#include "graph/not_linear.h"
 #include "ops/elementwise.h"
 #include "ops/guards.h"
 #include "ops/tangent.h"
@@ -39,7 +40,7 @@ struct Arity {
 
 template <std::size_t N>
 struct Nonlinear : Arity<N> {
-  static void transpose(Transposition& /*t*/) { bug("a nonlinear op is applied to a tangent"); }
+  static void transpose(Transposition& /*t*/) { throw NotLinear("a nonlinear op is applied to a tangent"); }
 };
 
 /// Constant between its jumps, or not a function from floats to floats.
@@ -175,13 +176,17 @@ struct Minimum : Nonlinear<2> {
   }
 };
 
-struct Fma : Nonlinear<3> {
+struct Fma : Arity<3> {
   static constexpr std::string_view name = "fma";
   template <Float T>
   static T evaluate(T a, T b, T c) {
     return std::fma(a, b, c);
   }
   static Tangent jvp(const Primals& p, Tangent da, Tangent db, Tangent dc) { return Multiply::jvp(p, da, db) + dc; }
+  static void transpose(Transposition& t) {
+    if (t.is_linear(0) || t.is_linear(1)) Multiply::transpose(t);
+    t.add(2, t.cotangent());
+  }
 };
 
 struct Sqrt : Nonlinear<1> {
@@ -320,7 +325,10 @@ struct Convert : Arity<1> {
     return convert_element<To>(x);
   }
   static Tangent jvp(const Primals& p, Tangent dx) { return Tangent(convert(dx.value(), p.result().dtype())); }
-  static void transpose(Transposition& t) { t.add(0, convert(t.cotangent(), t.type(0).dtype)); }
+  static void transpose(Transposition& t) {
+    if (!is_float(t.type(0).dtype)) throw NotLinear("a tangent is converted to an integer");
+    t.add(0, convert(t.cotangent(), t.type(0).dtype));
+  }
 };
 
 struct Bitcast : Flat<1> {

@@ -51,6 +51,16 @@ TEST(CustomJvp, IsUsedInEveryModeAndAtEveryOrder) {
   expect_derivatives(f, 0, 2, 4);
 }
 
+TEST(CustomJvp, TransposesAnFmaInItsRule) {
+  const auto f = [](const Array& x) { return x * x / 2 + x; };
+  using Rule = Array (*)(const Array& x, const Array& y, const Array& dx);
+  const std::array<Rule, 3> rules{
+      [](const Array& x, const Array& /*y*/, const Array& dx) { return fma(x, dx, dx); },
+      [](const Array& x, const Array& /*y*/, const Array& dx) { return fma(dx, x + 1, 0); },
+      [](const Array& x, const Array& /*y*/, const Array& dx) { return fma(x, 0, (x + 1) * dx); }};
+  for (const Rule rule : rules) expect_derivatives(custom_jvp(f, rule), 3, 4, 1);
+}
+
 TEST(CustomJvp, TakesSeveralArgumentsAndCapturesWhatIsNotDifferentiated) {
   const auto f = [](const Array& x, const Array& n) {
     const auto rule = [&](const auto& /*arguments*/, const Array& /*y*/, const auto& tangents) {

@@ -129,6 +129,9 @@ TEST_F(Errors, CoverLoopsAndBranches) {
   const auto lists = [](int n) { return [n] { return Arrays(n, 1); }; };
   EXPECT_REFUSED(while_loop(same, same, x), "while_loop: the condition must give a bool scalar, not f32[2,3]");
   EXPECT_REFUSED(while_loop(same, total, x), "while_loop: the body turns carry 0 from f32[2,3] into f32[]");
+  // A scalar carry yields as it would in arithmetic, and so never loses its fraction.
+  const auto delayed = [](const Array& last, const Array& next) { return std::pair(next, last); };
+  EXPECT_REFUSED(scan(delayed, 0.5, v), "scan: the body turns carry 0 from f64[] into i32[]");
   EXPECT_REFUSED(for_loop(0, 2.5, counted, x), "for_loop: a bound must be an integer scalar, not f64[]");
   EXPECT_REFUSED(for_loop(INT64_MIN, INT64_MAX, counted, x), "for_loop: there are too many steps");
   EXPECT_REFUSED(cond(x > 0, give_x, give_x), "cond: the predicate must be a bool scalar, not bool[2,3]");
@@ -144,6 +147,10 @@ TEST_F(Errors, CoverCustomDerivativesAndSolvers) {
   const auto total = [](const Array& y) { return sum(y); };
   const auto squares = [](const Array& /*x*/, const Array& /*y*/, const Array& d) { return d * d; };
   EXPECT_REFUSED(custom_jvp(same, squares)(x), "custom_jvp: the rule is not linear in its tangents");
+  const auto sizes = [](const Array& /*x*/, const Array& /*y*/, const Array& d) { return abs(d); };
+  EXPECT_REFUSED(custom_jvp(same, sizes)(x), "custom_jvp: the rule is not linear in its tangents");
+  const auto whole = [](const Array& /*x*/, const Array& /*y*/, const Array& d) { return astype(astype(d, i32), f32); };
+  EXPECT_REFUSED(custom_jvp(same, whole)(x), "custom_jvp: the rule is not linear in its tangents");
   EXPECT_REFUSED(custom_jvp(same, squares)(v), "custom_jvp: the arguments must be one or more floats, not (i32[4])");
   EXPECT_REFUSED(custom_vjp(total, squares)(x), "custom_vjp: the rule gives (f32[]), but must give (f32[2,3])");
   const auto captures = [&](const Array& w) { return custom_vjp([&](const Array& y) { return w * y; }, squares)(w); };
