@@ -76,16 +76,25 @@ class Trace {
   Arrays captures_;
 };
 
-Arrays run_eagerly(const ir::Graph& graph, std::span<const Array> operands) {
+ir::Tensors interpreted(std::span<const Array> operands, const Recipe& recipe) {
+  ir::Builder builder;
+  const ir::Graph graph = builder.finish(recipe(builder, builder.inputs(types_of(operands))));
   ir::Tensors inputs;
   for (const Array& x : operands) {
     if (x.is_symbolic()) Trace::require_active(nullptr, x);
     inputs.push_back(tensor_of(x));
   }
+  return ir::interpret(graph, inputs);
+}
+
+Arrays run_eagerly(std::span<const Array> operands, const Recipe& recipe) {
   Arrays results;
-  for (const Tensor& output : ir::interpret(graph, inputs)) {
+  for (Tensor& output : interpreted(operands, recipe)) {
     // A view has the owner of what it views, which is null for borrowed memory.
-    const auto protects = [&](const Array& x) { return !data_of(x).writable && tensor_of(x).owner == output.owner; };
+    const auto is_viewed = [&](const Array& x) { return layout_of(x).owner == output.owner; };
+    // Other shared memory may be a constant of a Program or a pullback, which writing to the result would change.
+    if (output.owner.use_count() > 1 && std::ranges::none_of(operands, is_viewed)) output = output.copy();
+    const auto protects = [&](const Array& x) { return !data_of(x).writable && is_viewed(x); };
     results.push_back(concrete(output, std::ranges::none_of(operands, protects)));
   }
   return results;
@@ -104,11 +113,7 @@ Arrays record(std::span<const Array> operands, const Recipe& recipe) {
 bool is_tracing() { return innermost != nullptr; }
 
 Arrays build_all(std::span<const Array> operands, const Recipe& recipe) {
-  return located([&] {
-    if (is_tracing()) return record(operands, recipe);
-    ir::Builder builder;
-    return run_eagerly(builder.finish(recipe(builder, builder.inputs(types_of(operands)))), operands);
-  });
+  return located([&] { return is_tracing() ? record(operands, recipe) : run_eagerly(operands, recipe); });
 }
 
 Array build_from_list(std::span<const Array> operands, const std::function<ir::Value(std::span<const ir::Value>)>& f) {

@@ -79,6 +79,19 @@ TEST(Jit, CopiesWhatTheFunctionCaptures) {
   EXPECT_EQ(shifted(1.0).item(), 2);
 }
 
+TEST(Program, AndAPullbackKeepTheirConstantsWhenAResultIsOverwritten) {
+  const Executable increment = compile(trace([](const Array& x) { return x + 1; }, array(0.0)));
+  const auto overwrite = [&](const Arrays& x) { increment.run(x, x); };
+
+  const Program seven = trace([] { return array(7.0); });
+  overwrite(seven({}));
+  EXPECT_EQ(seven({})[0].item(), 7);
+
+  const auto pullback = vjp([](const Array& x) { return floor(x); }, array(0.5)).second;
+  overwrite({pullback(array(1.0))});
+  EXPECT_EQ(pullback(array(1.0)).item(), 0);
+}
+
 TEST(Executable, PrintsEveryStage) {
   const Arrays in = loss_inputs(1);
   const Program program = trace(grad(loss), in[0], in[1], in[2]);
