@@ -18,6 +18,9 @@ bool may_overwrite(const Array& x) {
   return data_of(x).row_major && Access::data(x).use_count() == 1 && tensor.owner.use_count() == 1;
 }
 
+/// Whether a leaf happens to be copied must not change how it promotes.
+Array as_weak_as(const Array& leaf, const Array& next) { return is_weak(leaf) ? weakened(next) : next; }
+
 void require_same_types(const Arrays& state, const std::vector<Type>& outputs) {
   for (std::size_t i = 0; i < state.size(); ++i) {
     if (type_of(state[i]) == outputs[i]) continue;
@@ -58,7 +61,7 @@ std::pair<Arrays, InPlaceCache::Prototype> InPlaceCache::call(std::string struct
   const Call call("jit_in_place", entries_->where);
   Arrays leaves;
   for (Array* leaf : state) {
-    if (!is_tracing() && !may_overwrite(*leaf)) *leaf = copy(*leaf);
+    if (!is_tracing() && !may_overwrite(*leaf)) *leaf = as_weak_as(*leaf, copy(*leaf));
     // State moves to where it is updated, unless it is memory that the caller lent.
     if (!is_tracing() && entries_->options.backend != "cpu" && layout_of(*leaf).owner != nullptr)
       *leaf = cotan::to_device(*leaf, entries_->options.backend);
@@ -69,7 +72,7 @@ std::pair<Arrays, InPlaceCache::Prototype> InPlaceCache::call(std::string struct
     const Traced traced = trace_function(f, parameters_like(inputs));
     const auto [next, results] = split_at(call_graph(traced.graph, joined(inputs, traced.captures)), state.size());
     require_same_types(leaves, traced.output_types());
-    for (std::size_t i = 0; i < state.size(); ++i) *state[i] = next[i];
+    for (std::size_t i = 0; i < state.size(); ++i) *state[i] = as_weak_as(leaves[i], next[i]);
     return {results, prototype()};
   }
   const Entries::Entry& entry = entries_->by_signature.find_or_make(std::move(structure), inputs, [&] {

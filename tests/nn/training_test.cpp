@@ -46,6 +46,20 @@ TEST(JitInPlace, WritesThroughAViewAndNestsInTransforms) {
   EXPECT_REFUSED(jit_in_place([](Array& x) { x = x > 0; })(borrowed), "jit_in_place: leaf 0 of the state is f64[]");
 }
 
+TEST(JitInPlace, KeepsAScalarWeakWhetherOrNotItIsShared) {
+  const auto halve = jit_in_place([](Array& scale, const Array& x) {
+    scale = scale / 2;
+    return x * scale;
+  });
+  const Array x = array(8.0F);
+  const auto twice = [&](Array scale) {
+    halve(scale, x);
+    return halve(scale, x);
+  };
+  const Array shared = 1.0;
+  for (const Array& result : {twice(1.0), twice(shared), jit(twice)(1.0)}) EXPECT_EQ(to_string(result), "2 : f32[]");
+}
+
 /// From 1, along gradients of 2 and then 4.
 double after_two_steps(const nn::Optimizer& optimizer) {
   NamedArrays parameters{{"w", array(1.0)}};
