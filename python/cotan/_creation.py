@@ -4,6 +4,7 @@ import array
 import math
 import operator
 from collections.abc import Sequence
+from numbers import Complex, Real
 from typing import Any, Literal
 
 from . import _core, _dtypes
@@ -185,8 +186,8 @@ def linspace(
     """`num` evenly spaced values from `start`. With `endpoint`, the last is exactly `stop`."""
     count = num if endpoint or num < 0 else num + 1
     values = _core.linspace(float(start.real), float(stop.real), operator.index(count))
-    if isinstance(start, complex) or isinstance(stop, complex):
-        values = functions.complex(values, _core.linspace(start.imag, stop.imag, count))
+    if any(isinstance(end, Complex) and not isinstance(end, Real) for end in (start, stop)):
+        values = functions.complex(values, _core.linspace(float(start.imag), float(stop.imag), count))
     return asarray(values[:num], dtype, device=device)
 
 

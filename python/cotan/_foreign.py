@@ -37,7 +37,9 @@ def as_stored(x: Any) -> Any:
 def apply_ufunc(x: Array, ufunc: Any, method: str, *args: Any, **kwargs: Any) -> Any:
     """Operators are Cotan's, so that they can be traced. The rest, and `ndarray += Array`, are NumPy's."""
     is_traced = any(isinstance(arg, Array) and arg.is_symbolic for arg in args)
-    if method == "__call__" and ufunc.__name__ in OPERATORS and (is_traced or not kwargs):
+    # Under a trace `ndarray += Array` rebinds its name, so `out` can go. Any other keyword would change the result.
+    keywords = kwargs.keys() - {"out"} if is_traced else kwargs
+    if method == "__call__" and ufunc.__name__ in OPERATORS and not keywords:
         return OPERATORS[ufunc.__name__](*args)
     if any(isinstance(out, Array) for out in kwargs.get("out", ())):
         return NotImplemented

@@ -168,6 +168,23 @@ def test_numpys_functions_and_operators_take_an_array():
         assert x == [0, 1, 2]
 
 
+def test_a_trace_refuses_the_keywords_of_numpys_operators():
+    def accumulated(x):
+        total = np.ones(3)
+        total += x
+        return total
+
+    x = ct.arange(3.0)
+    assert ct.jit(accumulated)(x).tolist() == [1, 2, 3]
+    for keywords in ({"dtype": "float32"}, {"where": np.arange(3) > 0, "out": np.zeros(3)}):
+        with pytest.raises(ct.Error, match="symbolic"):
+            ct.jit(lambda y, keywords=keywords: np.add(y, 1, **keywords))(x)
+
+
+def test_linspace_keeps_the_imaginary_part_of_numpys_scalars():
+    assert ct.linspace(np.complex64(2j), 1, 3).tolist() == [2j, 0.5 + 1j, 1]
+
+
 def test_a_stored_pickle_opens():
     stored = b"ccotan\nfrombuffer\n(c_codecs\nencode\n(V\\u0001\\u0000\\u0002\\u0000\nVlatin1\ntRVint16\n(I2\nI1\nttR."
     assert pickle.loads(stored).tolist() == [[1], [2]]
