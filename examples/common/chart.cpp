@@ -8,6 +8,8 @@
 #include <array>
 #include <cmath>
 
+#include "common/utf8.h"
+
 namespace common {
 namespace {
 
@@ -20,10 +22,18 @@ const char* colour(std::size_t series) {
   return kColours[series % kColours.size()];
 }
 
-std::string escaped(std::string_view text) {
+/// A name may be any bytes, and one character that XML forbids spoils the whole file.
+std::string escaped(std::string_view name) {
+  const std::string text = well_formed(std::string(name));
   std::string result;
-  for (const char c : text)
-    result += c == '<' || c == '>' || c == '&' ? fmt::format("&#{};", int{c}) : std::string(1, c);
+  for (std::size_t at = 0; at < text.size(); at += character_length(text[at])) {
+    const std::string character = text.substr(at, character_length(text[at]));
+    if (character == "<" || character == ">" || character == "&") {
+      result += fmt::format("&#{};", int{character[0]});
+    } else {
+      result += character < " " || character == "\uFFFE" || character == "\uFFFF" ? " " : character;
+    }
+  }
   return result;
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "base/lists.h"
+#include "base/printable.h"
 #include "graph/op.h"
 
 namespace cotan::ir {
@@ -21,7 +22,7 @@ void print(std::string& text, const Graph& graph, const std::string& indent) {
   for (const Node& node : graph.nodes) {
     const std::string results = node.results.empty() ? "" : definitions(graph, node.results) + " = ";
     text += fmt::format("{}{}{}({})", inner, results, node.op->name(), uses(node.operands));
-    if (const std::string attributes = node.op->attributes(); !attributes.empty()) text += " " + attributes;
+    if (const std::string attributes = node.op->attributes(); !attributes.empty()) text += " " + printable(attributes);
     for (const GraphPtr& region : node.op->regions()) print(text += " ", *region, inner);
     text += "\n";
   }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/file.h"
+#include "base/printable.h"
 #include "io/formats.h"
 #include "io/npy.h"
 #include "io/support.h"
@@ -27,6 +28,15 @@ struct ZipError {
   ~ZipError() { zip_error_fini(&error); }
 };
 
+/// A lack of memory is no fault of the file's.
+[[noreturn]] void refuse_archive(std::string_view verdict, zip_error_t* error) {
+  const int code = zip_error_code_zip(error);
+  constexpr int kZlibOutOfMemory = -4;
+  if (code == ZIP_ER_MEMORY || (code == ZIP_ER_ZLIB && zip_error_code_system(error) == kZlibOutOfMemory))
+    fail("out of memory");
+  fail("{}: {}", verdict, zip_error_strerror(error));
+}
+
 /// Takes over `source`.
 Archive open_archive(zip_source_t* source, int flags) {
   if (source == nullptr) throw std::bad_alloc();
@@ -34,7 +44,7 @@ Archive open_archive(zip_source_t* source, int flags) {
   Archive archive(zip_open_from_source(source, flags, &why.error), zip_discard);
   if (archive) return archive;
   zip_source_free(source);
-  fail("it is not a .npz file, or is truncated or damaged: {}", zip_error_strerror(&why.error));
+  refuse_archive("it is not a .npz file, or is truncated or damaged", &why.error);
 }
 
 /// Takes the member's stored bytes off `room`, so that no sum of claims exceeds what the file could hold.
@@ -52,11 +62,11 @@ void check_entry(const zip_stat_t& entry, uint64_t& room) {
 
 Tensor read_member(zip_t* archive, const zip_stat_t& entry) {
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive, entry.index, 0), zip_fclose);
-  if (!file) fail("it is damaged: {}", zip_strerror(archive));
+  if (!file) refuse_archive("it is damaged", zip_get_error(archive));
   const auto read_some = [&](void* destination, int64_t most) {
     constexpr int64_t kLongestRead = 1 << 30;  // zlib counts in 32 bits.
     const int64_t count = zip_fread(file.get(), destination, std::min(most, kLongestRead));
-    if (count < 0) fail("it is damaged: {}", zip_file_strerror(file.get()));
+    if (count < 0) refuse_archive("it is damaged", zip_file_get_error(file.get()));
     return count;
   };
   Tensor tensor = read_npy(static_cast<int64_t>(entry.size), [&](void* destination, int64_t count) {
@@ -161,7 +171,9 @@ void add_member(zip_t* archive, const std::string& name, const Payload& payload,
   constexpr zip_uint32_t kZlibDefaultLevel = 6;
   constexpr zip_uint16_t kEarliestDate = 1 << 5 | 1;  // 1 January 1980, so that equal arrays give equal files.
   constexpr std::size_t kLongestName = 0xffff - kSuffix.size();
-  if (name.find('\0') != std::string::npos || name.size() > kLongestName) fail("a zip archive cannot hold that name");
+  if (name.size() > kLongestName) fail("a zip archive cannot hold that name");
+  // libzip takes any other for code page 437, and it would come back changed.
+  if (printable(name) != name) fail("a zip archive cannot hold that name: it must be UTF-8 without control characters");
   const std::array fragments{fragment_of(payload.preamble), fragment_of(bytes_of(payload.elements))};
   zip_source_t* const source = zip_source_buffer_fragment(archive, fragments.data(), fragments.size(), 0);
   if (source == nullptr) throw std::bad_alloc();

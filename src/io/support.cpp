@@ -1,5 +1,7 @@
 #include "io/support.h"
 
+#include "base/printable.h"
+
 namespace cotan::io {
 
 void require_rank(std::size_t rank) {
@@ -8,12 +10,7 @@ void require_rank(std::size_t rank) {
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 120;
-  std::string result = "\"";
-  for (const char c : text.substr(0, kLongest)) {
-    const auto code = static_cast<unsigned char>(c);
-    result += code < ' ' || code > '~' ? fmt::format("\\x{:02x}", code) : std::string(1, c);
-  }
-  return result + (text.size() > kLongest ? "...\"" : "\"");
+  return fmt::format("\"{}{}\"", printable(text.substr(0, kLongest)), text.size() > kLongest ? "..." : "");
 }
 
 std::string_view bytes_of(const Tensor& tensor) {

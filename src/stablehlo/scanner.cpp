@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/check.h"
+#include "base/printable.h"
 
 namespace cotan::stablehlo {
 namespace {
@@ -19,7 +20,7 @@ bool is_in_word(char c) { return is_letter(c) || is_digit(c) || c == '_' || c ==
 void Source::refuse(const char* place, std::string_view problem) const {
   const std::string_view before = text.substr(0, place - text.data());
   throw Refusal(fmt::format("{}:{}:{}: {}", name, 1 + std::ranges::count(before, '\n'),
-                            before.size() - before.rfind('\n'), problem));
+                            before.size() - before.rfind('\n'), printable(problem)));
 }
 
 std::string_view spelling_of(DType dtype) {
@@ -64,10 +65,8 @@ void Scanner::expect(std::string_view token) {
 void Scanner::expected(std::string_view what) {
   constexpr std::size_t kShown = 24;
   if (at_end()) refuse(fmt::format("expected {}, but the text ends", what));
-  std::string found(std::string_view(next_, end_).substr(0, kShown));
-  found = found.substr(0, found.find_first_of("\r\n"));
-  std::ranges::replace_if(found, [](char c) { return c < ' ' || c > '~'; }, '?');
-  refuse(fmt::format("expected {}, but found '{}'", what, found));
+  const std::string_view found = std::string_view(next_, end_).substr(0, kShown);
+  refuse(fmt::format("expected {}, but found '{}'", what, found.substr(0, found.find_first_of("\r\n"))));
 }
 
 std::string_view Scanner::word() {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/check.h"
+#include "base/printable.h"
 
 namespace cotan::gpu {
 namespace {
@@ -97,7 +98,7 @@ Emitted emit(const ir::Graph& graph, const Dialect& dialect, const std::string& 
              const backend::Options& options) {
   const auto is_word = [](unsigned char c) { return c < 128 && (std::isalnum(c) != 0 || c == '_'); };
   if (name.empty() || !std::ranges::all_of(name, is_word) || std::isalpha(name[0]) == 0)
-    fail("the name \"{}\" must be a letter, and then letters, digits and underscores", name);
+    fail("the name \"{}\" must be a letter, and then letters, digits and underscores", printable(name));
   const plan::Gpu limits = limits_of(dialect, target);
   const std::vector<Type> inputs = ir::types_of(graph, graph.inputs);
   const plan::Plan plan =
