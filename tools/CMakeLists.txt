@@ -45,8 +45,8 @@ target_link_libraries(gradbench_protocol PUBLIC gradbench_evals PRIVATE nlohmann
 add_executable(cotan-gradbench gradbench/main.cpp)
 target_link_libraries(cotan-gradbench PRIVATE gradbench_protocol CLI11::CLI11)
 
-# Reading text files, which the demo does too.
-add_library(files files/gmm_file.cpp files/numbers.cpp files/text.cpp)
+# Reading and writing text files, which the demo does too.
+add_library(files files/gmm_file.cpp files/numbers.cpp files/text.cpp files/whole.cpp)
 target_include_directories(files PUBLIC .)
 target_link_libraries(files PUBLIC cotan fmt::fmt)
 

@@ -2,14 +2,14 @@
 
 #include <map>
 
-#include "common/program.h"
 #include "common/utf8.h"
 #include "files/text.h"
+#include "files/whole.h"
 
 namespace characters {
 
 Corpus read_corpus(const std::string& path) {
-  std::string bytes = common::read_file(path);
+  std::string bytes = files::read_bytes(path);
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
   const std::string text = common::well_formed(bytes);
   // Each stray byte has become three. A few are tolerated, but not another encoding.

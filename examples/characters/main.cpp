@@ -8,6 +8,7 @@
 #include "common/chart.h"
 #include "common/program.h"
 #include "files/text.h"
+#include "files/whole.h"
 
 namespace characters {
 namespace {
@@ -97,8 +98,8 @@ int run(const Options& options) {
     for (const int id : sample.to_vector<int>()) text += corpus.alphabet[id];
     fmt::print("held-out loss {:.4f}\n{}\n", loss.item(), text);
     if (count > 0)
-      common::write_file(options.plot,
-                         common::plot_losses("An sLSTM on characters", {training_losses, held_out_losses}));
+      files::replace_file(options.plot,
+                          common::plot_losses("An sLSTM on characters", {training_losses, held_out_losses}));
   } while (state.step() < options.steps);
   if (options.max_loss == 0 || held_out_losses.values.back() <= options.max_loss) return 0;
   throw std::runtime_error(fmt::format("the held-out loss is above {}", options.max_loss));

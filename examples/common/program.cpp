@@ -1,13 +1,8 @@
 #include "common/program.h"
 
 #include <cotan/error.h>
-#include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <cerrno>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 
 #include "files/text.h"
 
@@ -25,10 +20,6 @@ void add(CLI::App& app, const Option& option, T& value) {
       added->check(CLI::Range(static_cast<T>(option.least), static_cast<T>(option.most)).description(""));
     }
   }
-}
-
-[[noreturn]] void refuse(const std::string& path, std::string_view verb) {
-  throw files::BadFile(fmt::format("{}: cannot {} it: {}", path, verb, std::generic_category().message(errno)));
 }
 
 }  // namespace
@@ -50,25 +41,13 @@ int run_program(int argc, char** argv, const Usage& usage, const std::function<i
     return fail(error, 1);
   } catch (const cotan::Error& error) {  // The programs are fixed, so what does not fit them came from a file.
     return fail(error, 1);
+  } catch (const std::bad_alloc&) {
+    return fail(std::runtime_error("out of memory"), 1);
   } catch (const BadUsage& error) {
     return fail(error, 2);
   } catch (const std::exception& error) {
     return fail(error, 3);
   }
-}
-
-std::string read_file(const std::string& path) {
-  if (std::filesystem::is_directory(path)) throw files::BadFile(path + ": it is a folder");
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) refuse(path, "read");
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return std::move(bytes).str();
-}
-
-void write_file(const std::string& path, const std::string& bytes) {
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << bytes << std::flush)) refuse(path, "write");
 }
 
 }  // namespace common

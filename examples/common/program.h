@@ -31,12 +31,8 @@ struct Usage {
 };
 
 /// Reads the command line into the options and calls `body`. Returns its exit code, or prints what it throws and
-/// returns 1 for a refused file, 2 for wrong usage and 3 for anything else.
+/// returns 1 for a refused file or too little memory, 2 for wrong usage and 3 for anything else.
 int run_program(int argc, char** argv, const Usage& usage, const std::function<int()>& body);
-
-/// These throw files::BadFile.
-std::string read_file(const std::string& path);
-void write_file(const std::string& path, const std::string& bytes);
 
 class Stopwatch {
  public:

@@ -6,6 +6,7 @@
 #include "common/program.h"
 #include "fashion/dataset.h"
 #include "files/text.h"
+#include "files/whole.h"
 
 namespace fashion {
 namespace {
@@ -97,7 +98,7 @@ int run(const Options& options) {
     accuracy = correct.item();
     fmt::print("Epoch {}: test loss {:.4f}, test accuracy {:.2f}%\n", epoch, loss.item(), 100 * accuracy);
     test_losses.add(state.step(), loss.item());
-    common::write_file(options.plot, common::plot_losses("A CNN on Fashion-MNIST", {training_losses, test_losses}));
+    files::replace_file(options.plot, common::plot_losses("A CNN on Fashion-MNIST", {training_losses, test_losses}));
     if (!options.checkpoint.empty()) nn::save_checkpoint(options.checkpoint, state);
   }
   fmt::print("Wrote the plot to {}\n", options.plot);

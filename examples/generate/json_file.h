@@ -5,6 +5,7 @@
 
 #include "common/program.h"
 #include "files/text.h"
+#include "files/whole.h"
 
 namespace generate {
 
@@ -36,7 +37,7 @@ inline void expect(const Json& object, const char* name, const Json& supported) 
 template <class T>
 T read_json(const std::string& path, T (*convert)(const Json&)) {
   try {
-    return convert(Json::parse(common::read_file(path)));
+    return convert(Json::parse(files::read_bytes(path)));
   } catch (const Json::exception& error) {
     const std::string message = error.what();  // It begins with a code in brackets.
     throw files::BadFile(path + ":" + message.substr(message.find(']') + 1));

@@ -5,9 +5,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
-#include <fstream>
 
 #include "files/text.h"
+#include "files/whole.h"
 #include "mixture/plot.h"
 
 namespace mixture {
@@ -109,9 +109,7 @@ int run(const Options& options) {
   print(mixture);
   const bool agrees = agrees_with_interpreter(state, data.x, options);
 
-  std::ofstream file(options.plot);
-  file << plot(points, mixture, assign(state.model, data.x).to_vector<int>()) << std::flush;
-  if (!file) throw BadFile(options.plot + ": cannot write the plot there");
+  files::replace_file(options.plot, plot(points, mixture, assign(state.model, data.x).to_vector<int>()));
   fmt::print("Wrote the plot to {}\n", options.plot);
   return agrees ? 0 : 3;
 }
@@ -138,6 +136,12 @@ int main(int argc, char** argv) try {
   return mixture::run(options);
 } catch (const mixture::BadFile& error) {
   std::cerr << error.what() << '\n';
+  return 1;
+} catch (const cotan::Error& error) {  // The program is fixed, so the data is too large for this machine.
+  std::cerr << "cotan-demo: " << error.what() << '\n';
+  return 1;
+} catch (const std::bad_alloc&) {
+  std::cerr << "cotan-demo: out of memory\n";
   return 1;
 } catch (const std::exception& error) {
   std::cerr << "cotan-demo: " << error.what() << '\n';

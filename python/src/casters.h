@@ -150,6 +150,12 @@ struct integers_caster {
       value = {one.value};
       return true;
     }
+    // nanobind would make this room where it cannot throw, and abort.
+    try {
+      if (PyList_Check(source.ptr()) || PyTuple_Check(source.ptr())) several.value.reserve(Py_SIZE(source.ptr()));
+    } catch (const std::bad_alloc&) {
+      return false;
+    }
     if (!several.from_python(source, flags, cleanup)) return false;
     value = std::move(several.value);
     return true;

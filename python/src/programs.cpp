@@ -1,5 +1,6 @@
 // Programs and executables, and everything that goes to or comes from a file.
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string_view.h>
 
 #include "binding.h"
 #include "cotan/command.h"
@@ -117,9 +118,8 @@ void bind_backends(nb::module_& core) {
 
 void bind_export(nb::module_& core) {
   define(
-      core, "from_stablehlo",
-      [](const std::string& text, const std::string& name) { return from_stablehlo(text, name); }, "text"_a,
-      "name"_a = "<text>", "The function `main` of a module. Errors in it begin with `name`.");
+      core, "from_stablehlo", [](std::string_view text, const std::string& name) { return from_stablehlo(text, name); },
+      "text"_a, "name"_a = "<text>", "The function `main` of a module. Errors in it begin with `name`.");
   define(core, "to_stablehlo", to_stablehlo, "program"_a, "A module that, read back, gives the same bits.");
   define(
       core, "load_stablehlo", [](const Path& path) { return load_stablehlo(path); }, "path"_a,

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <atomic>
 #include <cerrno>
 #include <climits>
+#include <new>
 #include <system_error>
 #include <utility>
 
@@ -26,7 +28,7 @@ struct Closer {
   ~Closer() { ::close(descriptor); }
 };
 
-FileContents read_to_end(int descriptor, const std::string& path) {
+FileContents read_to_end(int descriptor, const std::string& path) try {
   constexpr std::size_t kPiece = 1 << 16;
   const auto text = std::make_shared<std::string>();
   while (true) {
@@ -37,6 +39,15 @@ FileContents read_to_end(int descriptor, const std::string& path) {
     text->resize(count > 0 ? size + count : size);
     if (count == 0) return {*text, text};
   }
+} catch (const std::bad_alloc&) {
+  fail("{}: out of memory: there is no room to read it", path);
+}
+
+/// The kernel answers a write past this limit with a signal, which by default ends the process.
+bool would_pass_size_limit(int descriptor, std::size_t bytes) {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return false;
+  return bytes > 0 && ::lseek(descriptor, 0, SEEK_CUR) + bytes > limit.rlim_cur;
 }
 
 /// With its slash, or empty for the current one.
@@ -65,6 +76,7 @@ FileContents read_file(const std::string& path) {
     if (memory != MAP_FAILED) {
       return {{static_cast<const char*>(memory), size}, {memory, [size](void* mapped) { ::munmap(mapped, size); }}};
     }
+    if (errno == ENOMEM) fail("{}: out of memory: there is no room to map its {} bytes", path, size);
   }
   return read_to_end(descriptor, path);
 }
@@ -99,6 +111,10 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::write(std::string_view bytes) {
+  if (!temporary_.empty() && would_pass_size_limit(descriptor_, bytes.size())) {
+    errno = EFBIG;
+    refuse();
+  }
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) refuse();

@@ -23,7 +23,7 @@ Tensor Tensor::allocate(Type type) {
   const auto bytes = static_cast<std::size_t>(type.bytes());
   std::size_t space = bytes + kAlignment;
   void* memory = std::malloc(space);
-  if (memory == nullptr) fail("cannot allocate the {} bytes of {}", bytes, to_string(type));
+  if (memory == nullptr) fail("out of memory: cannot allocate the {} bytes of {}", bytes, to_string(type));
   std::shared_ptr<void> owner(memory, std::free);
   auto* data = static_cast<std::byte*>(std::align(kAlignment, bytes, memory, space));
   Strides strides = row_major_strides(type.shape);

@@ -81,6 +81,8 @@ def test_no_op_case_needs_a_library(machine, subtests):
         (["--name", "double"], "cannot name a C function"),
         (["--name", "decltype"], "reserves it"),
         (["--name", "int32_t"], "reserves it"),
+        (["--name", "INT32_MAX"], "reserves it"),
+        (["--name", "linux"], "reserves it"),
         (["--name", "_Bool"], "reserves it"),
         (["--name", "fmaf", "--cpu", "x86-64"], "reserves it"),
         (["--target", "x86_64-unknown-linux-xcoff"], "there is no target"),

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
-#include <fstream>
 
 #include "adbench/problems.h"
 #include "files/text.h"
+#include "files/whole.h"
 
 namespace adbench {
 namespace {
@@ -51,9 +51,7 @@ ct::Arrays measure(std::string_view name, const gradbench::Workload& work, const
 
 void save(const ct::Arrays& arrays, std::string_view suffix, const Options& options) {
   const std::string path = options.folder / std::filesystem::path(options.path).stem().concat(suffix);
-  std::ofstream file(path);
-  write_rows(file, arrays);
-  if (!file.flush()) throw files::BadFile(path + ": cannot write there");
+  files::replace_file(path, [&](std::ostream& file) { write_rows(file, arrays); });
   fmt::print("Wrote {}\n", path);
 }
 
@@ -65,6 +63,8 @@ void run(const Options& options) try {
   save(ct::tree_map([](const ct::Array& part) { return ct::reshape(part, {-1, 1}); }, objective), "_F.txt", options);
   save(problem.layout(jacobian), "_J.txt", options);
 } catch (const std::invalid_argument& error) {
+  throw files::BadFile(options.path + ": " + error.what());
+} catch (const ct::Error& error) {  // The programs are fixed, so the file is too large or does not fit them.
   throw files::BadFile(options.path + ": " + error.what());
 } catch (const std::bad_alloc&) {
   throw files::BadFile(options.path + ": the problem does not fit in memory");

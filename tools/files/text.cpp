@@ -4,13 +4,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
 #include <charconv>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <limits>
-#include <sstream>
+
+#include "files/whole.h"
 
 namespace files {
 namespace {
@@ -113,14 +110,7 @@ Text decode(const std::string& path, std::string_view bytes) {
   return text;
 }
 
-Text read_text(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw BadFile(path + ": " + std::strerror(errno));
-  if (std::filesystem::is_directory(path)) throw BadFile(path + ": this is a folder, not a file");
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return decode(path, bytes.str());
-}
+Text read_text(const std::string& path) { return decode(path, read_bytes(path)); }
 
 std::vector<std::string> split_fields(std::string_view line, char delimiter) {
   std::vector<std::string> fields(1);

@@ -17,8 +17,15 @@ int main(int argc, char** argv) try {
     return app.exit(error) == 0 ? 0 : 2;
   }
   std::ios::sync_with_stdio(false);
+  // A stream would otherwise take a lack of memory for the end of the input.
+  std::cin.exceptions(std::ios::badbit);
   gradbench::serve(std::cin, std::cout, options);
-  return 0;
+  if (std::cout) return 0;
+  std::cerr << "cotan-gradbench: cannot write the answers\n";
+  return 1;
+} catch (const std::bad_alloc&) {
+  std::cerr << "cotan-gradbench: out of memory\n";
+  return 1;
 } catch (const std::exception& error) {
   std::cerr << "cotan-gradbench: " << error.what() << '\n';
   return 3;

@@ -164,7 +164,7 @@ void write(std::ostream& stream, const Answer& answer) {
 }  // namespace
 
 void serve(std::istream& messages, std::ostream& answers, const ct::CompileOptions& options) {
-  for (std::string line; std::getline(messages, line);) {
+  for (std::string line; answers && std::getline(messages, line);) {
     if (line.find_first_not_of(" \t\r") != std::string::npos) write(answers, answer_to(line, options));
   }
 }

@@ -3,10 +3,12 @@
 #include <strings.h>
 
 #include <array>
+#include <thread>
 
 #include "backend/blas/cblas.h"
 #include "backend/blas/offered.h"
 #include "base/check.h"
+#include "base/memory.h"
 
 namespace cotan::blas {
 namespace {
@@ -51,6 +53,10 @@ class Blas final : public OfferedBlas {
 
  private:
   std::string handicap() const override {
+    // OpenBLAS starts a thread for each processor as it loads, and tries for ever to map a buffer for each.
+    constexpr std::size_t kBufferBytes = 128 << 20;
+    if (!has_room_for((std::thread::hardware_concurrency() + 1) * (kThreadBytes + kBufferBytes)))
+      return "too little memory is left for its buffers";
     const std::string status = row_.status(std::string(row_.name));
     return status == "ready" ? handicap_of(installed_cblas(), machine_) : status;
   }

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <exception>
 #include <mutex>
 #include <vector>
 
@@ -63,8 +64,19 @@ class Workspaces {
   std::size_t made_ = 0;
 };
 
-void call_host(const void* module, int64_t number, void* const* buffers) noexcept {
-  static_cast<const kernel::Module*>(module)->host_calls[number](buffers);
+/// No exception can pass through generated code, so the first waits here until the program ends.
+struct Host {
+  const kernel::Module& module;
+  mutable std::exception_ptr failure;
+};
+
+void call_host(const void* host, int64_t number, void* const* buffers) noexcept {
+  const Host& self = *static_cast<const Host*>(host);
+  try {
+    self.module.host_calls[number](buffers);
+  } catch (const std::exception&) {
+    if (!self.failure) self.failure = std::current_exception();
+  }
 }
 
 class CpuProgram final : public backend::Compiled {
@@ -107,9 +119,11 @@ class CpuProgram final : public backend::Compiled {
   const std::atomic<bool>& flag() const { return plan_.updates_inputs ? kNeverStops : stop_flag(); }
 
   void enter(std::byte* workspace, void* const* buffers, const std::atomic<bool>& stop) const {
-    const Context context{buffers, constants_.data(), workspace, parallel_for, call_host, plan_.module.get(), &stop};
+    const Host host{*plan_.module};
+    const Context context{buffers, constants_.data(), workspace, parallel_for, call_host, &host, &stop};
     const DefaultFloatMode mode;
     code_.entry(&context);
+    if (host.failure) std::rethrow_exception(host.failure);
   }
 
   plan::Plan plan_;

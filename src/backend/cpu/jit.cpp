@@ -14,6 +14,7 @@
 
 #include "base/check.h"
 #include "base/float_mode.h"
+#include "base/memory.h"
 
 namespace cotan::cpu {
 namespace {
@@ -25,6 +26,17 @@ const char* passes_for(const std::string& llvm_ir) {
   constexpr std::size_t kSmallProgram = 200'000;
   return llvm_ir.size() <= kSmallProgram ? "function(sroa,early-cse,simplifycfg,slp-vectorizer)"
                                          : "function(sroa,early-cse,simplifycfg)";
+}
+
+/// More than LLVM takes for this much text. Code has taken from 13 to 130 times its length.
+std::size_t memory_for(std::size_t code_bytes, std::size_t data_bytes = 0) {
+  constexpr std::size_t kForAnything = 8 << 20;
+  return kForAnything + 200 * code_bytes + 8 * data_bytes;
+}
+
+/// LLVM aborts the process when an allocation fails, so it is not started unless it can finish.
+void require_room_for(std::size_t bytes) {
+  if (!has_room_for(bytes)) fail("out of memory: compiling the program may take {} bytes", bytes);
 }
 
 template <class T>
@@ -134,6 +146,7 @@ std::string take_message(char* message) {
 
 /// The text is all that Cotan has decided, so the key needs no version of Cotan, and cannot miss an option.
 LoadedCode load(const std::string& llvm_ir, const Machine& machine, const backend::DiskCache& cache) {
+  require_room_for(memory_for(0));
   initialize_targets();
   constexpr std::size_t kSmallestShare = 250'000;
   constexpr std::size_t kMostShares = 8;  // Each one parses the whole text.
@@ -142,17 +155,25 @@ LoadedCode load(const std::string& llvm_ir, const Machine& machine, const backen
   const auto make = [&](std::size_t number) {
     return cache.find_or_make({llvm_ir, machine.triple, machine.cpu, machine.features, passes_for(llvm_ir),
                                llvm_version(), fmt::format("{} of {}", number, count)},
-                              [&] { return generate(llvm_ir, machine, LLVMObjectFile, {number, count}); });
+                              [&] {
+                                require_room_for(memory_for(llvm_ir.size()));
+                                return generate(llvm_ir, machine, LLVMObjectFile, {number, count});
+                              });
   };
+  const bool uses_threads = count > 1 && has_room_for(count * (memory_for(llvm_ir.size()) + kThreadBytes));
   std::vector<std::future<std::string>> objects;
-  for (std::size_t number = 0; number < count; ++number)
-    objects.push_back(
-        std::async(number == 0 ? std::launch::deferred : std::launch::async | std::launch::deferred, make, number));
+  for (std::size_t number = 0; number < count; ++number) {
+    const std::launch policy =
+        number > 0 && uses_threads ? std::launch::async | std::launch::deferred : std::launch::deferred;
+    objects.push_back(std::async(policy, make, number));
+  }
   LLVMOrcLLJITRef jit = nullptr;
   check(LLVMOrcCreateLLJIT(&jit, nullptr));
   LoadedCode code{.owner = {jit, [](LLVMOrcLLJITRef owned) { LLVMConsumeError(LLVMOrcDisposeLLJIT(owned)); }}};
+  std::size_t object_bytes = 0;
   for (std::future<std::string>& coming : objects) {
     const std::string object = coming.get();
+    require_room_for(memory_for(0, object_bytes += object.size()));
     check(
         LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit),
                                   LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "program")));
@@ -164,11 +185,13 @@ LoadedCode load(const std::string& llvm_ir, const Machine& machine, const backen
 }
 
 std::string to_assembly(const std::string& llvm_ir, const Machine& machine) {
+  require_room_for(memory_for(llvm_ir.size()));
   return generate(llvm_ir, machine, LLVMAssemblyFile);
 }
 
-std::string to_object(const std::string& llvm_ir, const Machine& machine) {
-  return generate(llvm_ir, machine, LLVMObjectFile);
+std::string to_object(const std::string& llvm_ir, std::string_view constants, const Machine& machine) {
+  require_room_for(memory_for(llvm_ir.size(), constants.size()));
+  return generate(std::string(llvm_ir).append(constants), machine, LLVMObjectFile);
 }
 
 }  // namespace cotan::cpu

@@ -20,7 +20,7 @@ struct LoadedCode {
 };
 
 LoadedCode load(const std::string& llvm_ir, const Machine& machine, const backend::DiskCache& cache);
-std::string to_object(const std::string& llvm_ir, const Machine& machine);
+std::string to_object(const std::string& llvm_ir, std::string_view constants, const Machine& machine);
 std::string to_assembly(const std::string& llvm_ir, const Machine& machine);
 
 /// A string from LLVM, which this frees.

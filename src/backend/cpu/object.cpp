@@ -11,6 +11,7 @@
 #include "base/check.h"
 #include "base/complex.h"
 #include "base/float_mode.h"
+#include "base/printable.h"
 #include "graph/op.h"
 
 namespace cotan::cpu {
@@ -26,18 +27,24 @@ bool is_taken(const std::string& name) {
       " reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast std struct"
       " switch template this thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned"
       " using virtual void volatile while xor xor_eq"
+      " linux unix NULL"
       " ceil ceilf floor floorf fma fmaf rint rintf ";
   const bool is_reserved = name.starts_with("__") || (name[0] == '_' && name[1] >= 'A' && name[1] <= 'Z');
   const bool is_type =
       name.ends_with("_t") && (name.starts_with("int") || name.starts_with("uint") || name.find("char") <= 1);
-  return is_reserved || is_type || kTaken.find(' ' + name + ' ') != std::string_view::npos;
+  const auto begins = [&](const char* start) { return name.starts_with(start); };
+  const auto ends = [&](const char* end) { return name.ends_with(end); };
+  const bool is_limit =
+      std::ranges::any_of(std::array{"INT", "UINT", "PTRDIFF_", "SIG_ATOMIC_", "SIZE_", "WCHAR_", "WINT_"}, begins) &&
+      std::ranges::any_of(std::array{"_MIN", "_MAX", "_WIDTH", "_C"}, ends);
+  return is_reserved || is_type || is_limit || kTaken.find(' ' + name + ' ') != std::string_view::npos;
 }
 
 void require_identifier(const std::string& name) {
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
   const bool is_word = !name.empty() && is_letter(name[0]) &&
                        std::ranges::all_of(name, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9'); });
-  if (!is_word) fail("\"{}\" cannot name a C function: use letters, digits and underscores", name);
+  if (!is_word) fail("\"{}\" cannot name a C function: use letters, digits and underscores", printable(name));
   if (is_taken(name)) fail("\"{}\" cannot name a C function: C or C++ reserves it", name);
 }
 
@@ -157,7 +164,7 @@ ObjectFiles compile_object(const ir::Graph& graph, const std::string& name, cons
   const plan::Plan plan = plan::make_plan(graph, strides, machine.target, {.fast = fast});
   const std::string code =
       to_llvm(plan, machine, true) + define_function(name, graph.inputs.size() + graph.outputs.size(), machine);
-  return {to_object(code + define_constants(*plan.module), machine),
+  return {to_object(code, define_constants(*plan.module), machine),
           header_for(graph, name, machine, plan.workspace.bytes())};
 }
 

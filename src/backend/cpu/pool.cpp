@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <exception>
 #include <memory>
 #include <mutex>
-#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -39,6 +39,7 @@ class Pool {
 
   void run(Task task, const void* closure, int64_t count, int64_t threads) {
     const int64_t helpers = hire(std::min(threads, count) - 1);
+    if (helpers < 1) return task(closure, 0, count, 0);
     loop_ = {task, closure, count, std::min(count, (helpers + 1) * kPiecesPerThread), helpers + 1};
     for (int64_t i = 0; i <= helpers; ++i) seats_[i]->next_piece.store(first_piece(i), std::memory_order_relaxed);
     for (int64_t i = 1; i <= helpers; ++i) {
@@ -67,17 +68,18 @@ class Pool {
     int64_t threads;
   };
 
-  /// Starts workers up to `wanted`, and returns how many of those there are.
-  int64_t hire(int64_t wanted) {
-    if (seats_.empty()) seats_.push_back(std::make_unique<Seat>());
+  /// Starts workers up to `wanted`, and returns how many of those there are. Its caller is generated code, through
+  /// which no exception can pass.
+  int64_t hire(int64_t wanted) noexcept {
     try {
+      if (seats_.empty()) seats_.push_back(std::make_unique<Seat>());
       while (std::ssize(seats_) <= wanted) {
         auto seat = std::make_unique<Seat>();
         seats_.reserve(seats_.size() + 1);
         std::thread([this, &seat = *seat, number = std::ssize(seats_)] { serve(seat, number); }).detach();
         seats_.push_back(std::move(seat));
       }
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads give the same result.
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads give the same result.
     }
     return std::min(wanted, std::ssize(seats_) - 1);
   }

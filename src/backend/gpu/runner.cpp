@@ -90,7 +90,7 @@ void Runner::run(std::span<const Tensor> arrays, std::size_t outputs, std::byte*
     }
     if (marks != nullptr) marks->push_back(device_->mark());
     device_->flush();
-  } catch (const std::runtime_error&) {
+  } catch (const std::exception&) {
     // The caller's workspace must be at rest when it is given back.
     if (workspace != nullptr) device_->quietly([&] { device_->wait(); });
     throw;
