@@ -21,6 +21,12 @@ target_link_libraries(example-bundle-adjustment PRIVATE cotan Eigen3::Eigen)
 add_executable(example-ising-chain ising_chain.cpp)
 target_link_libraries(example-ising-chain PRIVATE cotan)
 
+add_executable(example-kalman-filter kalman_filter.cpp)
+target_link_libraries(example-kalman-filter PRIVATE cotan)
+
+add_executable(example-heat-plate heat_plate.cpp)
+target_link_libraries(example-heat-plate PRIVATE cotan)
+
 find_package(ZLIB REQUIRED)
 add_executable(example-fashion fashion/dataset.cpp fashion/main.cpp)
 target_link_libraries(example-fashion PRIVATE example_common ZLIB::ZLIB)

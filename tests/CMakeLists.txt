@@ -86,6 +86,12 @@ add_test(NAME bundle_adjustment COMMAND example-bundle-adjustment)
 # It fails unless it meets the exact energy of the ground state.
 add_test(NAME ising_chain COMMAND example-ising-chain)
 
+# It fails unless it recovers the three noises to within three standard errors.
+add_test(NAME kalman_filter COMMAND example-kalman-filter)
+
+# It fails unless it recovers the diffusivity of every cell.
+add_test(NAME heat_plate COMMAND example-heat-plate)
+
 # The demo fails unless its compiled and interpreted results agree.
 add_test(NAME demo COMMAND cotan-demo --threads 2 --plot ${CMAKE_CURRENT_BINARY_DIR}/mixture.svg)
 
