@@ -3,10 +3,7 @@
 #include "plan/grouping.h"
 
 #include <algorithm>
-#include <climits>
-#include <map>
 #include <queue>
-#include <unordered_map>
 
 namespace cotan::plan {
 namespace {
@@ -29,6 +26,8 @@ struct Vertex {
   std::vector<Edge> after;
 };
 using Vertices = std::vector<Vertex>;
+
+bool has_key(const Item& item, int key) { return contains(item.keys, key); }
 
 /// The part of `axis` that the loops around the item leave to it, as far as its buffers tell.
 int64_t covered_extent(const Module& module, const Item& item, Expr axis) {
@@ -59,7 +58,7 @@ bool is_distant(const Target& target, const Vertex& earlier, const Vertex& later
   return later.start - earlier.end > target.long_wait() && 4 * later.written > shared;
 }
 
-Vertices find_dependences(const Planner& planner, std::span<const Item> items, int key, const Fusible& fusible) {
+Vertices find_dependences(const Planner& planner, const Group& items, int key, const Fusible& fusible) {
   struct Earlier {
     std::vector<std::pair<int, const Touch*>> writers;
     std::vector<std::pair<int, const Touch*>> readers;
@@ -68,12 +67,12 @@ Vertices find_dependences(const Planner& planner, std::span<const Item> items, i
   Vertices vertices(items.size());
   for (int to = 0; to < std::ssize(items); ++to) {
     Vertex& vertex = vertices[to];
-    vertex.is_member = has_key(items[to], key);
-    vertex.written = bytes_written(planner.module, items[to]);
+    vertex.is_member = has_key(*items[to], key);
+    vertex.written = bytes_written(planner.module, *items[to]);
     vertex.start = to == 0 ? 0 : vertices[to - 1].end;
-    const bool is_map = items[to].unit.role == Role::statement && items[to].unit.statement.form == Form::map;
+    const bool is_map = items[to]->unit.role == Role::statement && items[to]->unit.statement.form == Form::map;
     vertex.end = vertex.start + (is_map ? 0 : vertex.written);
-    for (const Touch& touch : items[to].footprint) {
+    for (const Touch& touch : items[to]->footprint) {
       const auto connect = [&](const std::pair<int, const Touch*>& earlier) {
         const auto& [from, other] = earlier;
         if (!other->conflicts_with(touch)) return;
@@ -121,7 +120,7 @@ void assign_levels(Vertices& vertices) {
 /// For each vertex, the last member of its group: those of its level that it passes values to or from, or that read a
 /// buffer with it that is large beside what they write. Joining others would only make their results live longer. So
 /// would joining one from long before, which happens only where the group needs it.
-std::vector<int> connect_members(const Planner& planner, std::span<const Item> items, const Vertices& vertices) {
+std::vector<int> connect_members(const Planner& planner, const Group& items, const Vertices& vertices) {
   const Module& module = planner.module;
   std::vector<int> leader = range(0, vertices.size());
   const auto find = [&](int v) {
@@ -144,7 +143,7 @@ std::vector<int> connect_members(const Planner& planner, std::span<const Item> i
         unite(edge.other, v);
       }
     }
-    for (const Touch& touch : items[v].footprint) {
+    for (const Touch& touch : items[v]->footprint) {
       const int64_t bytes = module.buffers[touch.buffer].bytes();
       if (!touch.reads || 4 * bytes < vertices[v].written) continue;
       const int last =
@@ -188,40 +187,93 @@ std::vector<std::vector<int>> order_groups(const Vertices& vertices, const std::
   return groups;
 }
 
-}  // namespace
-
-bool has_key(const Item& item, int key) { return contains(item.keys, key); }
-
-std::vector<std::vector<int>> find_groups(const Planner& planner, const Items& items, int key, const Fusible& fusible) {
-  const auto is_member = [&](const Item& item) { return has_key(item, key); };
-  const auto first = std::ranges::find_if(items, is_member);
-  if (first == items.end()) return {};
-  const auto last = std::find_if(items.rbegin(), items.rend(), is_member).base();
-  Vertices vertices = find_dependences(planner, {first, last}, key, fusible);
+/// Indices into `items`. One that lacks the key is a group of its own.
+std::vector<std::vector<int>> find_groups(const Planner& planner, const Group& items, int key, const Fusible& fusible) {
+  Vertices vertices = find_dependences(planner, items, key, fusible);
   assign_levels(vertices);
-  std::vector<std::vector<int>> groups = order_groups(vertices, connect_members(planner, {first, last}, vertices));
-  for (std::vector<int>& group : groups) {
-    for (int& position : group) position += static_cast<int>(first - items.begin());
-  }
-  return groups;
+  return order_groups(vertices, connect_members(planner, items, vertices));
 }
 
-void replace_groups(Items& items, int key, const std::vector<std::vector<int>>& groups,
-                    const std::function<Items(Items)>& fuse) {
-  if (groups.empty()) return;
-  Items replacement;
-  int first = INT_MAX;
-  int count = 0;
-  for (const std::vector<int>& group : groups) {
-    Items members;
-    for (const int position : group) members.push_back(std::move(items[position]));
-    first = std::min(first, group[0]);
-    count += static_cast<int>(group.size());
-    if (has_key(members[0], key)) members = fuse(std::move(members));
-    std::ranges::move(members, std::back_inserter(replacement));
+}  // namespace
+
+Grouping::Grouping(const Planner& planner, Items items) : planner_(planner) {
+  for (int position = 0; position < std::ssize(items); ++position) put(position, std::move(items[position]));
+}
+
+std::vector<Group> Grouping::groups(int key, const Fusible& fusible) const {
+  std::vector<Group> found;
+  for (const Positions& stretch : stretches(key)) {
+    const Group items = items_at(stretch);
+    for (const std::vector<int>& group : find_groups(planner_, items, key, fusible)) {
+      if (has_key(*items[group[0]], key)) found.push_back(mapped(group, [&](int i) { return items[i]; }));
+    }
   }
-  const auto end = std::ranges::move(replacement, items.begin() + first).out;
-  items.erase(end, items.begin() + first + count);
+  return found;
+}
+
+void Grouping::fuse(int key, const Fusible& fusible, const std::function<Items(Items)>& join) {
+  for (const Positions& stretch : stretches(key)) {
+    Items replacement;
+    for (const std::vector<int>& group : find_groups(planner_, items_at(stretch), key, fusible)) {
+      Items members = mapped(group, [&](int i) { return take(stretch[i]); });
+      if (has_key(members[0], key)) members = join(std::move(members));
+      std::ranges::move(members, std::back_inserter(replacement));
+    }
+    for (std::size_t i = 0; i < replacement.size(); ++i) put(stretch.at(i), std::move(replacement[i]));
+  }
+}
+
+Tree Grouping::take_tree() {
+  Tree tree;
+  while (!items_.empty()) tree.push_back(take(items_.begin()->first).unit);
+  return tree;
+}
+
+/// The runs of items from a member to a member. One ends where the next member lies beyond many items, which write
+/// many times what any member does: a shared loop could save little there. Each layer of a deep gradient has such a
+/// gap, and to look through them all would take quadratic time.
+std::vector<Grouping::Positions> Grouping::stretches(int key) const {
+  const auto members = members_.find(key);
+  if (members == members_.end()) return {};
+  int64_t largest = 0;
+  for (const int member : members->second)
+    largest = std::max(largest, bytes_written(planner_.module, items_.at(member)));
+  const auto items_between = [&](int first, int last) -> std::optional<Positions> {
+    const int64_t many = planner_.target.long_gap;
+    Positions gap;
+    int64_t written = 0;
+    for (auto item = items_.upper_bound(first); item->first != last; ++item) {
+      gap.push_back(item->first);
+      written += bytes_written(planner_.module, item->second);
+      if (planner_.choose(Choice::end_stretch, std::ssize(gap) > many && written / many > largest)) return std::nullopt;
+    }
+    return gap;
+  };
+  std::vector<Positions> found;
+  for (const int member : members->second) {
+    if (const auto gap = found.empty() ? std::nullopt : items_between(found.back().back(), member)) {
+      found.back().insert(found.back().end(), gap->begin(), gap->end());
+    } else {
+      found.emplace_back();
+    }
+    found.back().push_back(member);
+  }
+  return found;
+}
+
+Group Grouping::items_at(const Positions& positions) const {
+  return mapped(positions, [&](int position) { return &items_.at(position); });
+}
+
+void Grouping::put(int position, Item item) {
+  for (const int key : item.keys) members_[key].insert(position);
+  items_.emplace(position, std::move(item));
+}
+
+Item Grouping::take(int position) {
+  Item item = std::move(items_.extract(position).mapped());
+  for (const int key : item.keys) members_[key].erase(position);
+  return item;
 }
 
 }  // namespace cotan::plan

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <set>
+#include <unordered_map>
 #include <vector>
 
 #include "plan/footprint.h"
@@ -15,19 +18,33 @@ struct Item {
   std::vector<int> keys;
 };
 using Items = std::vector<Item>;
+using Group = std::vector<const Item*>;
 
 /// Whether two conflicting touches, the earlier first, may be in one group.
 using Fusible = std::function<bool(const Touch&, const Touch&)>;
 
-/// Splits the items that have `key` into groups, as few as the dependences allow, and orders all items so that each
-/// group is consecutive. Each group is a list of positions, in their old order; every other item is a list of one.
-/// Items before the first member and after the last stay as they are, and are left out.
-std::vector<std::vector<int>> find_groups(const Planner& planner, const Items& items, int key, const Fusible& fusible);
+/// The items of one block, to be grouped along one key after another.
+class Grouping {
+ public:
+  Grouping(const Planner& planner, Items items);
 
-/// Puts what `fuse` makes of each group in the place of its members.
-void replace_groups(Items& items, int key, const std::vector<std::vector<int>>& groups,
-                    const std::function<Items(Items)>& fuse);
+  /// The items that have `key`, in as few groups as the dependences allow. A group keeps the order of its members.
+  std::vector<Group> groups(int key, const Fusible& fusible) const;
+  /// Orders the items so that each of those groups is consecutive, and puts what `join` makes of it in its place.
+  void fuse(int key, const Fusible& fusible, const std::function<Items(Items)>& join);
+  Tree take_tree();
 
-bool has_key(const Item& item, int key);
+ private:
+  using Positions = std::vector<int>;
+
+  std::vector<Positions> stretches(int key) const;
+  Group items_at(const Positions& positions) const;
+  void put(int position, Item item);
+  Item take(int position);
+
+  const Planner& planner_;
+  std::map<int, Item> items_;                       ///< By position. Fusing leaves gaps.
+  std::unordered_map<int, std::set<int>> members_;  ///< The positions of the items that have each key.
+};
 
 }  // namespace cotan::plan

@@ -262,14 +262,12 @@ void merge_in(const Planner& planner, Tree& tree, const Exprs& steps) {
   std::vector<int> order;
   for (const auto& [ids, key] : keys) order.push_back(key);
   std::ranges::stable_sort(order, std::ranges::greater(), [&](int key) { return point_count(axes_by_key[key]); });
+  Grouping grouping(planner, std::move(items));
   for (const int key : order) {
     const Merger merger(planner, axes_by_key[key], steps);
-    const auto groups =
-        find_groups(planner, items, key, [&](const Touch& a, const Touch& b) { return merger.can_merge(a, b); });
-    replace_groups(items, key, groups, [&](Items group) { return merger.merge(std::move(group)); });
+    grouping.fuse(key, std::bind_front(&Merger::can_merge, &merger), std::bind_front(&Merger::merge, &merger));
   }
-  tree.clear();
-  for (Item& item : items) tree.push_back(std::move(item.unit));
+  tree = grouping.take_tree();
 }
 
 }  // namespace

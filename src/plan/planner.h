@@ -32,6 +32,7 @@ enum class Choice : std::uint8_t {
   alternate_carry,
   unify_axes,
   keep_short_axis_rolled,
+  end_stretch,
   keep_distant_apart,
   merge_statements,
   cut_large_kernel,

@@ -44,6 +44,8 @@ struct Target {
   int threads = 1;
   /// The instructions that a loop must execute to repay waking the other threads.
   double parallel_work = 150'000;
+  /// Statements with so many others between them are not worth bringing together, unless those are small.
+  std::int64_t long_gap = 128;
   /// Whether a fused multiply-add is one instruction.
   bool has_fma = true;
   /// Whether one instruction adds two products of bf16 to an f32. Its roundings are its own, so only Fast may use it.

@@ -27,6 +27,10 @@ bool is_batch(const Statement& product, Expr axis) {
   return depends_on(product.writes[0].value, axis) && depends_on(product.writes[0].factor, axis);
 }
 
+Fusible aligned_along(Expr axis) {
+  return [axis](const Touch& a, const Touch& b) { return a.is_aligned_with(b, axis); };
+}
+
 class Tiler {
  public:
   Tiler(const Planner& planner, Tree& tree, bool short_axes)
@@ -54,14 +58,12 @@ class Tiler {
         item.keys.push_back(axes.emplace(axis->id, axis).first->first);
       }
     }
-    for (const Expr axis : by_saving(items, axes)) {
-      replace_groups(items, axis->id, groups_along(items, axis),
-                     [&](Items group) { return tile(std::move(group), axis); });
-    }
-    tree.clear();
-    for (Item& item : items) {
-      if (item.unit.role != Role::tiles) fuse(item.unit.body);
-      tree.push_back(std::move(item.unit));
+    Grouping grouping(planner_, std::move(items));
+    for (const Expr axis : by_saving(grouping, axes))
+      grouping.fuse(axis->id, aligned_along(axis), [&](Items group) { return tile(std::move(group), axis); });
+    tree = grouping.take_tree();
+    for (Unit& unit : tree) {
+      if (unit.role != Role::tiles) fuse(unit.body);
     }
   }
 
@@ -179,21 +181,13 @@ class Tiler {
            });
   }
 
-  std::vector<std::vector<int>> groups_along(const Items& items, Expr axis) const {
-    return find_groups(planner_, items, axis->id,
-                       [&](const Touch& a, const Touch& b) { return a.is_aligned_with(b, axis); });
-  }
-
   /// The axes worth tiling, best first.
-  Exprs by_saving(const Items& items, const std::map<int, Expr>& axes) const {
+  Exprs by_saving(const Grouping& grouping, const std::map<int, Expr>& axes) const {
     std::vector<std::pair<double, Expr>> ranked;
     for (const auto& [key, axis] : axes) {
       double saving = 0;
-      for (const std::vector<int>& group : groups_along(items, axis)) {
-        std::vector<const Item*> members;
-        for (const int position : group) members.push_back(&items[position]);
-        if (has_key(*members[0], key)) saving += std::max(propose(members, axis).saving, 0.0);
-      }
+      for (const Group& members : grouping.groups(key, aligned_along(axis)))
+        saving += std::max(propose(members, axis).saving, 0.0);
       if (saving > 0) ranked.emplace_back(saving, axis);
     }
     std::ranges::stable_sort(ranked, std::ranges::greater(), &std::pair<double, Expr>::first);
@@ -219,7 +213,7 @@ class Tiler {
     return rows >= product_tile ? 1 : product_tile;
   }
 
-  int64_t tile_size(const std::vector<const Item*>& members, Expr axis, int64_t bytes_per_point) const {
+  int64_t tile_size(const Group& members, Expr axis, int64_t bytes_per_point) const {
     const Target& target = planner_.target;
     int64_t granule = 1;
     bool has_product = false;
@@ -245,7 +239,7 @@ class Tiler {
                                                                                                              : tile;
   }
 
-  Proposal propose(const std::vector<const Item*>& members, Expr axis) const {
+  Proposal propose(const Group& members, Expr axis) const {
     std::vector<Touch> touches;
     std::unordered_map<BufferId, double> passes;
     double repeated = 0;
@@ -284,7 +278,7 @@ class Tiler {
   }
 
   /// One product of a batch at a time; or rows of a recurrence for each thread, if its steps are too short to share.
-  Proposal propose_short(const std::vector<const Item*>& members, Expr axis, double saving) const {
+  Proposal propose_short(const Group& members, Expr axis, double saving) const {
     double step = 0;
     bool has_product = false;
     for (const Item* member : members) {
@@ -309,7 +303,7 @@ class Tiler {
   }
 
   Items tile(Items group, Expr axis) {
-    std::vector<const Item*> members;
+    Group members;
     for (const Item& item : group) members.push_back(&item);
     const Proposal proposal = propose(members, axis);
     if (!planner_.choose(Choice::tile_group, proposal.saving > 0)) return group;

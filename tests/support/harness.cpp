@@ -20,7 +20,8 @@ cpu::Machine shrunk(cpu::Machine machine, int vector_bytes) {
                     .l2_bytes = 4096,
                     .streaming_bytes = 2048,
                     .threads = machine.target.threads,
-                    .parallel_work = 50};
+                    .parallel_work = 50,
+                    .long_gap = 1};
   return machine;
 }
 

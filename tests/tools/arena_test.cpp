@@ -1,13 +1,41 @@
 // The derivatives of the large workloads never hold an array with an element for every point and component.
 #include <gtest/gtest.h>
 
+#include "array/array_data.h"
+#include "array/program_data.h"
 #include "gradbench/evals/eval.h"
+#include "plan/plan.h"
 
 namespace gradbench {
 namespace {
 
+/// Plans depend on the widths of vectors and caches, so these span what processors have, whatever this one is.
+std::vector<ct::plan::Target> processors() {
+  std::vector<ct::plan::Target> targets;
+  for (const auto& [bytes, registers] : {std::pair{16, 32}, {32, 16}, {64, 32}}) {
+    for (const auto& [l1, l2] : {std::pair{32, 256}, {32, 512}, {32, 1024}, {48, 1280}, {48, 2048}, {64, 2048}}) {
+      for (const int threads : {1, 2}) {
+        targets.push_back({.vector_bytes = bytes,
+                           .vector_registers = registers,
+                           .l1_bytes = l1 << 10,
+                           .l2_bytes = l2 << 10,
+                           .threads = threads});
+      }
+    }
+  }
+  return targets;
+}
+
 void expect_small_arena(const Workload& work) {
-  for (const int threads : {1, 2}) EXPECT_LT(ct::compile(work.trace(), {.threads = threads}).arena_bytes(), 16'000'000);
+  const ct::Program program = work.trace();
+  const ct::detail::ProgramData& data = *ct::detail::Access::data(program);
+  for (const ct::plan::Target& target : processors()) {
+    const ct::plan::Plan plan = ct::plan::make_plan(data.graph, data.strides, target);
+    EXPECT_LT(plan.workspace.bytes(), 16'000'000) << "vectors of " << target.vector_bytes << ", L2 of "
+                                                  << target.l2_bytes << ", threads " << target.threads << '\n'
+                                                  << to_string(plan);
+  }
+  EXPECT_LT(ct::compile(program, {.threads = 2}).arena_bytes(), 16'000'000);
 }
 
 Workload mixture_gradient(std::int64_t k) {

@@ -71,7 +71,10 @@ Machine find_host() {
                take_message(LLVMGetHostCPUFeatures())};
 #ifdef _SC_LEVEL2_CACHE_SIZE
   if (const int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0) host.target.l1_bytes = bytes;
-  if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) host.target.l2_bytes = bytes;
+  // A larger cache is shared between cores, or is the invention of a virtual machine.
+  constexpr int64_t kLargestL2 = 2 << 20;
+  if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
+    host.target.l2_bytes = std::min(bytes, kLargestL2);
 #endif
   return host;
 }
