@@ -1,8 +1,7 @@
 #include "kernel/loops.h"
 
-#include <unordered_map>
-
 #include <iterator>
+#include <unordered_map>
 
 #include "kernel/rewrite.h"
 
@@ -84,7 +83,10 @@ Exprs footholds_of(const Step& step) {
 
 int64_t code_size(const Block& block) {
   int64_t size = 0;
-  for_assignments(block, [&](const Step& step) { size += cost_of(roots_of(step)).total(); });
+  for (const Step& step : block) {
+    if (step.action == Action::assign) size += cost_of(roots_of(step)).total();
+    size += step.action == Action::function ? 1 : code_size(step.body) + code_size(step.last);
+  }
   return size;
 }
 

@@ -32,6 +32,7 @@ enum class Action : std::uint8_t {
   repeat,  ///< Runs `body` while `condition` holds.
   branch,  ///< Runs `body` if `condition` holds, and otherwise `last`.
   call,    ///< Calls `host_call` with the addresses of `places`.
+  function,  ///< Runs `body` as a function of its own, on a CPU.
   // The rest are for a GPU.
   launch,    ///< Runs `body` in every `thread` of every block `variable`. Either is the constant 0 if there is one.
   barrier,   ///< Waits for the whole block, whose stores are then seen by all of it.
@@ -60,6 +61,8 @@ struct Step {
   bool unrolls = false;
   DType factors = f32;
 
+  /// Whether the steps inside it are in another function, and so cannot reach the registers of this one.
+  bool is_apart() const { return action == Action::function || binding == Binding::threads; }
   int64_t iterations() const { return extent_of(variable) + (last.empty() ? 0 : 1); }
 };
 
@@ -87,7 +90,7 @@ Exprs roots_of(const Step& step);
 Exprs footholds_of(const Step& step);
 /// Calls `visit` on each assignment, in order.
 void for_assignments(const Block& block, const std::function<void(const Step&)>& visit);
-/// Roughly the instructions in the code, and roughly those that it executes.
+/// Roughly the instructions in the code, without the functions that it calls, and roughly those that it executes.
 int64_t code_size(const Block& block);
 double work_of(const Step& step);
 

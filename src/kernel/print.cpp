@@ -15,6 +15,7 @@ constexpr int kMaxPrintedDepth = 4;
 /// The line that opens a step with a body.
 std::string heading(const Step& step, const ExprPrinter& printer) {
   if (step.action == Action::repeat) return "while " + printer(step.condition);
+  if (step.action == Action::function) return "function";
   if (step.action == Action::branch) return "if " + printer(step.condition);
   if (step.action == Action::launch) {
     return fmt::format("launch blocks {} < {}, threads {} < {}", ExprPrinter({})(step.variable),

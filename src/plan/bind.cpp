@@ -75,9 +75,8 @@ Block bind_with_borders(const Planner& planner, const Statement& statement, Tile
 Block bind_unit(const Planner& planner, const Unit& unit, Tiles tiles, Scanning* scan);
 
 Block bind_tree(const Planner& planner, const Tree& tree, const Tiles& tiles, Scanning* scan = nullptr) {
-  Block block;
-  for (const Unit& unit : tree) append(block, bind_unit(planner, unit, tiles, scan));
-  return block;
+  return as_body(planner,
+                 mapped(tree, [&](const Unit& unit) { return Kernel{bind_unit(planner, unit, tiles, scan)}; }));
 }
 
 /// The body of a loop over tiles, with new buffers for those that hold one tile. A loop may be spelt out several times,

@@ -9,12 +9,17 @@ namespace cotan::plan {
 namespace {
 
 constexpr int64_t kAlignment = 64;
+/// Two such sizes can be added.
+constexpr int64_t kLargestWorkspace = (int64_t{1} << 62) - 1;
+
+[[noreturn]] void fail_for_memory() { fail("out of memory: the program needs a workspace of 2^62 bytes or more"); }
 
 /// A kernel or a step, and the times between which it runs.
 struct Scope {
   int begin;
   int end;
   bool is_threaded;
+  int function;  ///< The scope at which its function starts.
 };
 
 /// The chains of scopes around a buffer's first and last uses.
@@ -22,7 +27,6 @@ struct Uses {
   std::vector<int> first;
   std::vector<int> last;
   bool fits_registers = true;
-  bool in_threads = false;
   bool is_contended = false;  ///< Whether several threads write the same elements.
 };
 
@@ -35,7 +39,8 @@ class UseFinder {
   /// Visits the steps of a scope: a kernel's, or a loop's.
   void visit(const Step& step) {
     const auto id = static_cast<int>(scopes.size());
-    scopes.push_back({id, id, step.binding == Binding::threads});
+    scopes.push_back({id, id, step.binding == Binding::threads,
+                      open_.empty() || step.is_apart() ? id : scopes[open_.back()].function});
     open_.push_back(id);
     for (const Expr load : loads_of(roots_of(step))) note(load, step.action == Action::call || is_gpu_host);
     for (const Store& store : step.stores) {
@@ -70,8 +75,8 @@ class UseFinder {
     Uses& found = uses[load->buffer()];
     if (found.first.empty()) found.first = open_;
     found.last = open_;
-    found.fits_registers &= !is_passed && could_be_register(load);
-    found.in_threads |= std::ranges::any_of(open_, [&](int id) { return scopes[id].is_threaded; });
+    found.fits_registers &=
+        !is_passed && could_be_register(load) && scopes[found.first.back()].function == scopes[open_.back()].function;
   }
 
   std::vector<int> open_;
@@ -108,6 +113,7 @@ int64_t lay_out(std::vector<Lifetime> lifetimes) {
       if (other.from >= offset + size) break;
       if (other.begin < lifetime.end && lifetime.begin < other.end) offset = std::max(offset, other.to);
     }
+    if (offset > kLargestWorkspace - size) fail_for_memory();
     lifetime.buffer->position = offset;
     placed.insert(std::ranges::upper_bound(placed, offset, {}, &Placed::from),
                   {offset, offset + size, lifetime.begin, lifetime.end});
@@ -131,8 +137,7 @@ Workspace assign_memory(const Planner& planner, const std::vector<Kernel>& kerne
     const auto [first, last] = std::ranges::mismatch(uses.first, uses.last);
     const bool is_private = std::any_of(uses.first.begin(), first, [&](int s) { return finder.scopes[s].is_threaded; });
     ensure(is_private || !uses.is_contended, "a buffer that every thread writes is private to each");
-    const bool in_one_function = first != uses.first.begin() && (is_private || !uses.in_threads);
-    if (planner.choose(Choice::keep_in_registers, in_one_function && uses.fits_registers)) {
+    if (planner.choose(Choice::keep_in_registers, uses.fits_registers)) {
       buffer.storage = Storage::registers;
       continue;
     }
@@ -144,7 +149,9 @@ Workspace assign_memory(const Planner& planner, const std::vector<Kernel>& kerne
         .push_back({&buffer, finder.scopes[in_one_step ? uses.first.back() : first[skip]].begin,
                     finder.scopes[in_one_step ? uses.last.back() : last[skip]].end});
   }
-  return {lay_out(std::move(shared)), lay_out(std::move(scratch)), planner.target.threads};
+  const Workspace workspace{lay_out(std::move(shared)), lay_out(std::move(scratch)), planner.target.threads};
+  if (workspace.scratch_bytes > kLargestWorkspace / workspace.threads) fail_for_memory();
+  return workspace;
 }
 
 }  // namespace cotan::plan

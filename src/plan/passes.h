@@ -64,6 +64,12 @@ void alternate_carries(const Planner& planner, Tree& tree);
 /// Spells each statement out as loops, choosing its vector lanes and the layouts of the buffers that it writes.
 std::vector<Kernel> bind_loops(const Planner& planner, const Tree& tree);
 
+/// The steps of these units, for the inside of a loop or a branch. Very many go into functions of their own.
+Block as_body(const Planner& planner, std::vector<Kernel> units);
+
+/// Joins neighbours until their code is large. Returns how many went into each.
+std::vector<std::size_t> join_small_kernels(const Planner& planner, std::vector<Kernel>& kernels);
+
 /// Gives the outermost independent loops that have enough work to the threads.
 void bind_threads(const Planner& planner, std::vector<Kernel>& kernels);
 

@@ -7,27 +7,6 @@
 namespace cotan::plan {
 namespace {
 
-/// LLVM's time grows faster than linearly within a function, but small units share one to pass values in registers.
-constexpr int64_t kFunctionSize = 300;
-
-/// Takes one kernel for each unit of the tree.
-void join_small_kernels(const Planner& planner, Plan& plan) {
-  std::vector<Kernel> kernels;
-  int64_t size = 0;
-  for (Kernel& kernel : plan.kernels) {
-    const int64_t more = code_size(kernel.steps);
-    if (kernels.empty() || planner.choose(Choice::start_new_function, size + more > kFunctionSize)) {
-      kernels.emplace_back();
-      plan.units.push_back(0);
-      size = 0;
-    }
-    size += more;
-    ++plan.units.back();
-    append(kernels.back().steps, std::move(kernel.steps));
-  }
-  plan.kernels = std::move(kernels);
-}
-
 /// Of each input, then of each output.
 std::vector<Strides> strides_of(const ir::Graph& graph, std::span<const Strides> inputs, const Options& options) {
   const auto row_major = [&](ir::ValueId id) { return row_major_strides(graph.types[id].shape); };
@@ -71,7 +50,7 @@ void schedule_for_cpu(const Planner& planner, Plan& plan) {
   fuse_batches(planner, plan.tree);
   fuse(planner, plan.tree);
   plan.kernels = bind_loops(planner, plan.tree);
-  join_small_kernels(planner, plan);
+  plan.units = join_small_kernels(planner, plan.kernels);
   bind_threads(planner, plan.kernels);
   promote_carries(planner, plan.kernels);
 }

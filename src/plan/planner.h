@@ -70,6 +70,7 @@ enum class Choice : std::uint8_t {
   pack_columns_beyond_cache,
   gather_strided_sums,
   use_threads,
+  cut_large_body,
   start_new_function,
   promote_carry,
   keep_in_registers,

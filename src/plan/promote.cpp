@@ -13,15 +13,15 @@ struct Use {
 };
 using UsesByBuffer = std::map<BufferId, Use>;
 
-void find_uses(const Block& block, bool in_loop, bool in_threads, UsesByBuffer& uses) {
+void find_uses(const Block& block, bool in_loop, bool is_apart, UsesByBuffer& uses) {
   for (const Step& step : block) {
     for (const Expr load : loads_of(roots_of(step))) {
-      uses[load->buffer()].fits_registers &= !in_threads && step.action != Action::call && could_be_register(load);
+      uses[load->buffer()].fits_registers &= !is_apart && step.action != Action::call && could_be_register(load);
     }
     for (const Store& store : step.stores) uses[store.target->buffer()].changes_in_loop |= in_loop;
     const bool repeats = in_loop || step.action == Action::loop || step.action == Action::repeat;
     for (const Block* inner : {&step.body, &step.last}) {
-      find_uses(*inner, repeats, in_threads || step.binding == Binding::threads, uses);
+      find_uses(*inner, repeats, is_apart || step.is_apart(), uses);
     }
   }
 }

@@ -46,6 +46,8 @@ struct Target {
   double parallel_work = 150'000;
   /// Statements with so many others between them are not worth bringing together, unless those are small.
   std::int64_t long_gap = 128;
+  /// The instructions from which on code starts a new function.
+  std::int64_t function_size = 300;
   /// Whether a fused multiply-add is one instruction.
   bool has_fma = true;
   /// Whether one instruction adds two products of bf16 to an f32. Its roundings are its own, so only Fast may use it.

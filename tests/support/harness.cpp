@@ -21,7 +21,8 @@ cpu::Machine shrunk(cpu::Machine machine, int vector_bytes) {
                     .streaming_bytes = 2048,
                     .threads = machine.target.threads,
                     .parallel_work = 50,
-                    .long_gap = 1};
+                    .long_gap = 1,
+                    .function_size = vector_bytes == 64 ? 10 : machine.target.function_size};
   return machine;
 }
 

@@ -7,18 +7,23 @@
 namespace cotan::cpu {
 namespace {
 
+bool calls_functions(const kernel::Block& block) {
+  return std::ranges::any_of(block, [](const kernel::Step& step) {
+    return step.action == kernel::Action::function || calls_functions(step.body) || calls_functions(step.last);
+  });
+}
+
 /// Defines the kernel's function, and returns the call. Kernels that differ only in their buffers, as the layers of a
 /// network do, have one function if they take those from a table.
 std::string write_kernel(Output& output, const kernel::Kernel& kernel, bool may_repeat) {
   std::vector<int64_t> places;
-  Function function(output, may_repeat ? &places : nullptr);
-  function.write(kernel.steps);
-  const std::string name = output.define("void", "(ptr %context, ptr %places) #0 " + function.finish("ret void"));
-  if (places.empty()) return fmt::format("  call void {}(ptr %context, ptr null)\n", name);
+  const std::string name =
+      Function::define(output, kernel.steps, may_repeat || calls_functions(kernel.steps) ? &places : nullptr);
+  if (places.empty()) return fmt::format("  call void {}(ptr %context, ptr null, i64 0)\n", name);
   const std::string table = fmt::format("@places.{}", output.definitions.size());
   output.definitions += fmt::format("{} = private constant [{} x i64] [{}]\n", table, places.size(),
                                     listed(places, ", ", [](int64_t place) { return fmt::format("i64 {}", place); }));
-  return fmt::format("  call void {}(ptr %context, ptr {})\n", name, table);
+  return fmt::format("  call void {}(ptr %context, ptr {}, i64 0)\n", name, table);
 }
 
 }  // namespace

@@ -44,6 +44,18 @@ void note_written(const Block& block, std::unordered_set<BufferId>& written) {
 Function::Function(Output& output, std::vector<int64_t>* places)
     : output_(output), places_(places), module_(*output.plan.module), writer_(output.machine, output.declarations) {}
 
+std::string Function::define(Output& output, const Block& block, std::vector<int64_t>* places, const Exprs& variables) {
+  Function function(output, places);
+  std::string parameters = "ptr %context, ptr %places, i64 %thread";
+  for (const Expr variable : function.open_variables_ = variables) {
+    const Register parameter{function.writer_.new_name()};
+    function.bind(variable, parameter);
+    parameters += ", " + parameter.typed();
+  }
+  function.write(block);
+  return output.define("void", fmt::format("({}) #0 {}", parameters, function.finish("ret void")));
+}
+
 void Function::bind(Expr variable, Register value) { variables_[variable] = {writer_.level, std::move(value)}; }
 
 std::string Function::hoist(const std::string& instruction) {
@@ -56,10 +68,15 @@ std::string Function::from_context(std::size_t offset) {
   return hoist("load ptr, ptr " + hoist(at_byte("%context", std::to_string(offset))));
 }
 
+std::string Function::next_place() {
+  return hoist(at_byte("%places", std::to_string(places_->size() * sizeof(int64_t))));
+}
+
 std::string Function::place(int64_t offset) {
   if (places_ == nullptr) return std::to_string(offset);
+  const std::string entry = next_place();
   places_->push_back(offset);
-  return hoist("load i64, ptr " + hoist(at_byte("%places", std::to_string((places_->size() - 1) * sizeof(int64_t)))));
+  return hoist("load i64, ptr " + entry);
 }
 
 std::string Function::base_of(BufferId id) {
@@ -100,6 +117,7 @@ void Function::write(const Block& block) {
       case Action::repeat: write_repeat(step); break;
       case Action::branch: write_branch(step); break;
       case Action::call: write_host_call(step); break;
+      case Action::function: write_call(step); break;
       case Action::launch:
       case Action::barrier:
       case Action::shuffle:
@@ -235,6 +253,16 @@ void Function::write_loop(const Step& loop, const Register& begin, const Registe
   });
 }
 
+/// The callee has its own part of the table of places.
+void Function::write_call(const Step& step) {
+  std::vector<int64_t> places;
+  const std::string name = define(output_, step.body, &places, open_variables_);
+  std::string arguments = fmt::format("ptr %context, ptr {}, i64 %thread", next_place());
+  places_->insert(places_->end(), places.begin(), places.end());
+  for (const Expr variable : open_variables_) arguments += ", " + variables_.at(variable).second.typed();
+  writer_.line(fmt::format("call void {}({})", name, arguments));
+}
+
 void Function::write_parallel_call(const Step& loop) {
   Function task(output_, places_);
   task.write_task(loop, open_variables_);
@@ -261,6 +289,7 @@ void Function::write_task(const Step& loop, const Exprs& captured) {
   for (std::size_t i = 0; i < captured.size(); ++i) {
     bind(captured[i], write_load(w, i64, 1, write_address(w, i64, "%closure", std::to_string(i + 2))));
   }
+  open_variables_ = captured;
   const Register begin{"%begin"};
   const Register end{"%end"};
   const Register whole = index_literal(extent_of(loop.variable));

@@ -42,9 +42,10 @@ class Function {
   explicit Function(Output& output, std::vector<int64_t>* places = nullptr);
 
   // function.cpp
-  void write(const kernel::Block& block);
-  /// The body of a Task for `loop`, whose closure holds the context, the places and then `captured`.
-  void write_task(const kernel::Step& loop, const Exprs& captured);
+  /// Defines a function of the context, the places, the thread's number and `variables`, and returns its name. A block
+  /// that calls functions needs `places`.
+  static std::string define(Output& output, const kernel::Block& block, std::vector<int64_t>* places,
+                            const Exprs& variables = {});
   void bind(Expr variable, Register value);
   /// The text from the opening brace to the closing one.
   std::string finish(const std::string& return_instruction);
@@ -66,6 +67,10 @@ class Function {
   using Neighbourhoods = std::map<std::pair<BufferId, int>, Neighbours>;
 
   // function.cpp
+  void write(const kernel::Block& block);
+  /// The body of a Task for `loop`, whose closure holds the context, the places and then `captured`.
+  void write_task(const kernel::Step& loop, const Exprs& captured);
+  void write_call(const kernel::Step& step);
   void write_loop(const kernel::Step& loop, const Register& begin, const Register& end);
   void write_repeat(const kernel::Step& loop);
   void write_branch(const kernel::Step& branch);
@@ -77,6 +82,7 @@ class Function {
   std::string from_context(std::size_t offset);
   void write_parallel_call(const kernel::Step& loop);
   void write_assignment(const kernel::Step& step);
+  std::string next_place();
   std::string place(int64_t offset);
   std::string base_of(BufferId id);
   /// Writes at the very start of the function.

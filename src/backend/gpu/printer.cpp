@@ -246,6 +246,7 @@ class Printer {
           break;
         case Action::branch: print_branch(step, guard); break;
         case Action::call:
+        case Action::function:
         case Action::launch: bug("a kernel has a step of the host's");
       }
     }
