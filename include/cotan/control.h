@@ -1,7 +1,7 @@
 // Loops and branches that are traced once, and stay loops and branches when differentiated, batched and compiled.
 //
 // Their functions may capture any array in scope. A carry is a tree whose structure and types do not change; one that
-// starts as a C++ scalar takes the type that the body gives it.
+// starts as a C++ scalar takes the type that the body gives it, as it would in arithmetic.
 #pragma once
 
 #include <cotan/tree.h>

@@ -22,6 +22,7 @@ void save_both(const std::string& path, std::string_view bytes, const std::strin
     AtomicFile second(beside);
     first.write(bytes);
     second.write(other_bytes);
+    second.close();
     first.commit();
     second.commit();
   });

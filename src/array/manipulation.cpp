@@ -175,6 +175,8 @@ Array pad(const Operand& x, const std::vector<Padding>& widths, const Array& val
     const auto [before, after] = widths[widths.size() == 1 ? 0 : axis];
     if (before < 0 || after < 0)
       refuse("the widths {} and {} around {} must not be negative", before, after, describe(x));
+    if (before > INT64_MAX - x.shape(axis) - after)
+      refuse("the widths {} and {} around {} make an axis too long", before, after, describe(x));
     start.push_back(before);
     shape.push_back(before + x.shape(axis) + after);
   }

@@ -126,10 +126,14 @@ void AtomicFile::seek(std::int64_t offset) {
   if (::lseek(descriptor_, offset, SEEK_SET) < 0) refuse();
 }
 
-void AtomicFile::commit() {
+void AtomicFile::close() {
   // Waiting for the disk is worth it only where a power cut could otherwise lose the old contents too.
   if (replaces_ && !temporary_.empty() && ::fsync(descriptor_) != 0 && errno != EINVAL) refuse();
   if (::close(std::exchange(descriptor_, -1)) != 0) refuse();
+}
+
+void AtomicFile::commit() {
+  if (descriptor_ >= 0) close();
   if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0) refuse();
   temporary_.clear();
 }

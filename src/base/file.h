@@ -28,6 +28,8 @@ class AtomicFile {
   void write(std::string_view bytes);
   /// Where the next write goes.
   void seek(std::int64_t offset);
+  /// Does all of `commit` that a full disk could fail, so that two files can be replaced together.
+  void close();
   void commit();
 
  private:

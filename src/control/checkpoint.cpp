@@ -40,7 +40,7 @@ Tangents Checkpoint::jvp(Primals& p, std::span<const Tangent> tangents) const {
   return add_with_tangents(both, p, tangents, moving, results);
 }
 
-std::optional<Stages> Checkpoint::separate(std::span<const Staged> operands) const {
+std::optional<Stages> Checkpoint::separate(std::span<const Staged> operands, const Mask& /*transient*/) const {
   const Mask unknown = unknown_mask(operands);
   const Mask results = unknown_outputs(*body, unknown);
   const Values values = values_of(operands);

@@ -155,7 +155,7 @@ Tangents Cond::jvp(Primals& p, std::span<const Tangent> tangents) const {
 }
 
 // Unless residuals spare a loop memory, the unknown side repeats the known work that it needs.
-std::optional<Stages> Cond::separate_within(std::span<const Staged> operands, const Mask& transient) const {
+std::optional<Stages> Cond::separate(std::span<const Staged> operands, const Mask& transient) const {
   if (operands[0].unknown) return std::nullopt;
   const Mask unknown = unknown_mask(operands.subspan(1));
   const Mask results = any_branch(*this, [&](const Graph& branch) { return unknown_outputs(branch, unknown); });

@@ -8,7 +8,7 @@ namespace cotan::ir {
 
 /// Operands: (an i32 scalar index, arguments...). Results: those of the branch at that index, which is clamped.
 /// Every branch takes the arguments, and all give the same types.
-struct Cond final : Primitive, StackAware {
+struct Cond final : Primitive {
   std::vector<GraphPtr> branches;
 
   explicit Cond(std::vector<GraphPtr> branches) : branches(std::move(branches)) {}
@@ -20,7 +20,7 @@ struct Cond final : Primitive, StackAware {
   Batches batch(std::span<const Batch> operands, int64_t size) const override;
   std::vector<GraphPtr> regions() const override { return branches; }
   OpPtr with_regions(std::span<const GraphPtr> regions) const override;
-  std::optional<Stages> separate_within(std::span<const Staged> operands, const Mask& transient) const override;
+  std::optional<Stages> separate(std::span<const Staged> operands, const Mask& transient) const override;
   std::optional<Pruned> prune(const Mask& used) const override;
 };
 

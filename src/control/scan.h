@@ -9,7 +9,7 @@ namespace cotan::ir {
 /// Operands: (constants..., initial carries..., xs...). Results: (final carries..., ys...).
 /// The body maps (constants..., carries..., a slice of each x...) to (carries..., a slice of each y...), along axis 0.
 /// A reversed scan starts at the last slice, and its ys still line up with its xs.
-struct Scan final : Primitive, StackAware {
+struct Scan final : Primitive {
   GraphPtr body;
   int64_t length;
   int constants;
@@ -27,7 +27,7 @@ struct Scan final : Primitive, StackAware {
   Batches batch(std::span<const Batch> operands, int64_t size) const override;
   std::vector<GraphPtr> regions() const override { return {body}; }
   OpPtr with_regions(std::span<const GraphPtr> regions) const override;
-  std::optional<Stages> separate_within(std::span<const Staged> operands, const Mask& transient) const override;
+  std::optional<Stages> separate(std::span<const Staged> operands, const Mask& transient) const override;
   std::optional<Pruned> prune(const Mask& used) const override;
 };
 

@@ -190,7 +190,7 @@ Tangents Scan::jvp(Primals& p, std::span<const Tangent> tangents) const {
   }
 }
 
-std::optional<Stages> Scan::separate_within(std::span<const Staged> operands, const Mask& transient) const {
+std::optional<Stages> Scan::separate(std::span<const Staged> operands, const Mask& transient) const {
   const std::vector<int> all = range(0, operands.size());
   const Mask carried = mapped(all, [&](int i) { return is_carry(*this, i); });
   Mask unknown = unknown_mask(operands);

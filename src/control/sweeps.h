@@ -35,7 +35,7 @@ struct Sweeps final : InterpretedComposite {
   Batches batch(std::span<const Batch> operands, int64_t size) const override;
   std::vector<GraphPtr> regions() const override { return {body}; }
   OpPtr with_regions(std::span<const GraphPtr> regions) const override;
-  std::optional<Stages> separate(std::span<const Staged> operands) const override;
+  std::optional<Stages> separate(std::span<const Staged> operands, const Mask& transient) const override;
   std::optional<Pruned> prune(const Mask& used) const override;
 
   /// While loops in static memory: a window of at most `window_bytes`, or one step, and a stack of checkpoints.

@@ -114,7 +114,7 @@ Tangents Sweeps::jvp(Primals& p, std::span<const Tangent> tangents) const {
   return add_with_tangents(both, p, tangents, moving, carries);
 }
 
-std::optional<Stages> Sweeps::separate(std::span<const Staged> operands) const {
+std::optional<Stages> Sweeps::separate(std::span<const Staged> operands, const Mask& /*transient*/) const {
   const Mask unknown = settle_unknown(*this, unknown_mask(operands));
   const Mask carries = sublist(unknown, constants);
   const OpPtr known =

@@ -101,7 +101,7 @@ Tangents While::jvp(Primals& p, std::span<const Tangent> tangents) const {
 }
 
 // The only residuals are the initial carries and the number of steps, so they have static sizes.
-std::optional<Stages> While::separate(std::span<const Staged> operands) const {
+std::optional<Stages> While::separate(std::span<const Staged> operands, const Mask& /*transient*/) const {
   const Mask unknown =
       settle(unknown_mask(operands), constants, [&](const Mask& inputs) { return unknown_outputs(*body, inputs); });
   if (unknown_outputs(*condition, unknown).front()) return std::nullopt;

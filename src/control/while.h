@@ -30,7 +30,7 @@ struct While final : Primitive {
   Batches batch(std::span<const Batch> operands, int64_t size) const override;
   std::vector<GraphPtr> regions() const override { return {condition, body}; }
   OpPtr with_regions(std::span<const GraphPtr> regions) const override;
-  std::optional<Stages> separate(std::span<const Staged> operands) const override;
+  std::optional<Stages> separate(std::span<const Staged> operands, const Mask& transient) const override;
   std::optional<Pruned> prune(const Mask& used) const override;
 };
 

@@ -58,6 +58,7 @@ auto in_place(const Program& update, CompileOptions options, Where where) {
   if (options.backend.starts_with("cublas")) options.backend.replace(0, 6, "cuda");
   if (options.backend.starts_with("hipblas")) options.backend.replace(0, 7, "hip");
   options.numerics = Numerics::Exact;
+  options.allow_tf32 = false;
   const auto apply = [update](nn::TrainState& state, const Arrays& sums) {
     state = with_leaves(state, update(leaves(state, sums)));
   };

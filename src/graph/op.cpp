@@ -9,7 +9,8 @@
 namespace cotan::ir {
 
 bool Op::equals(const Op& other) const {
-  return typeid(*this) == typeid(other) && attributes() == other.attributes() && regions() == other.regions();
+  return typeid(*this) == typeid(other) && name() == other.name() && attributes() == other.attributes() &&
+         regions() == other.regions();
 }
 
 bool Op::has_effects() const {

@@ -23,7 +23,7 @@ class Op : public std::enable_shared_from_this<Op> {
   virtual std::string_view name() const = 0;
   /// The attributes as the printer shows them.
   virtual std::string attributes() const { return {}; }
-  /// Whether both ops give the same results on the same operands. By default: one class, attributes and regions.
+  /// Whether both ops give the same results on the same operands. By default: one class, name, attributes and regions.
   virtual bool equals(const Op& other) const;
   virtual std::vector<GraphPtr> regions() const { return {}; }
   /// For ops with regions: this op with others in their place, which take and give the same types.
@@ -45,8 +45,11 @@ class Op : public std::enable_shared_from_this<Op> {
   virtual Batches batch(std::span<const Batch> operands, int64_t size) const = 0;
 
   /// For ops with regions: the same results from nodes that keep the known work apart from the unknown.
-  /// Nothing if every result depends on every operand.
-  virtual std::optional<Stages> separate(std::span<const Staged> /*operands*/) const { return std::nullopt; }
+  /// Nothing if every result depends on every operand. The `transient` operands differ from one step of a loop around
+  /// it to the next, so that loop would have to stack them.
+  virtual std::optional<Stages> separate(std::span<const Staged> /*operands*/, const Mask& /*transient*/) const {
+    return std::nullopt;
+  }
   /// For ops with regions: an op that does only the work that the `used` results need, if that is less.
   virtual std::optional<Pruned> prune(const Mask& /*used*/) const { return std::nullopt; }
 

@@ -25,7 +25,6 @@ struct Cumulative final : Composite {
     return kNames[static_cast<std::size_t>(kind)];
   }
   std::string attributes() const override { return fmt::format("axis={}{}", axis, reverse ? " reverse" : ""); }
-  bool equals(const Op& other) const override { return other.name() == name() && Op::equals(other); }
 
   Types infer(std::span<const Type> operands) const override {
     require_count(*this, operands, 1);

@@ -26,7 +26,6 @@ struct TakePart final : LinearPrimitive {
 
   explicit TakePart(Part part) : part(part) {}
   std::string_view name() const override { return part == Part::real ? "real" : "imag"; }
-  bool equals(const Op& other) const override { return other.name() == name(); }
   Types infer(std::span<const Type> operands) const override;
   Tensors evaluate(std::span<const Tensor> operands) const override;
   void transpose(Transposition& t) const override;

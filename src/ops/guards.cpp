@@ -35,7 +35,6 @@ struct GuardedMultiply final : Guarded {
 
   explicit GuardedMultiply(bool both) : both(both) {}
   std::string_view name() const override { return both ? "multiply_zero_wins" : "multiply_left_zero_wins"; }
-  bool equals(const Op& other) const override { return other.name() == name(); }
 
   Values expand(std::span<const Value> operands) const override {
     const Value a = operands[0];

@@ -114,11 +114,6 @@ std::string_view Reduce::name() const {
   return kNames[static_cast<std::size_t>(kind)];
 }
 
-bool Reduce::equals(const Op& other) const {
-  const auto* that = other.as<Reduce>();
-  return that != nullptr && that->kind == kind && that->axes == axes;
-}
-
 std::string Reduce::attributes() const { return "axes=" + to_string(axes); }
 
 Types Reduce::infer(std::span<const Type> operands) const {

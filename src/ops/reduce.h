@@ -20,7 +20,6 @@ struct Reduce final : Primitive {
   Reduce(Reduction kind, Axes axes) : kind(kind), axes(std::move(axes)) {}
   std::string_view name() const override;
   std::string attributes() const override;
-  bool equals(const Op& other) const override;
   Types infer(std::span<const Type> operands) const override;
   Tensors evaluate(std::span<const Tensor> operands) const override;
   Tangents jvp(Primals& p, std::span<const Tangent> tangents) const override;

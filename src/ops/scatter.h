@@ -20,7 +20,6 @@ struct Scatter final : Primitive {
       : combiner(combiner), axis(axis), is_distinct(is_distinct) {}
   std::string_view name() const override;
   std::string attributes() const override;
-  bool equals(const Op& other) const override { return other.name() == name() && Op::equals(other); }
   Types infer(std::span<const Type> operands) const override;
   Tensors evaluate(std::span<const Tensor> operands) const override;
   bool update(std::span<const Tensor> operands) const override;

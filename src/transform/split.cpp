@@ -89,10 +89,7 @@ Graph separate_loops(const Graph& graph, const Mask& unknown_inputs, const Mask&
   const auto outputs = walk(graph, inputs, [&](const Node& node, const std::vector<Staged>& operands) {
     const bool unknown = std::ranges::any_of(operands, &Staged::unknown);
     if (unknown) {
-      const auto* aware = node.op->as<StackAware>();
-      std::optional<Stages> results = aware != nullptr
-                                          ? aware->separate_within(operands, picked(transient, node.operands))
-                                          : node.op->separate(operands);
+      std::optional<Stages> results = node.op->separate(operands, picked(transient, node.operands));
       if (results) return *std::move(results);
     }
     return mapped(builder.add(node.op, mapped(operands, value_of)),

@@ -20,16 +20,6 @@ Mask dependent_values(const Graph& graph, const Mask& inputs);
 /// The same for each output.
 Mask dependent_outputs(const Graph& graph, const Mask& inputs);
 
-/// An op with regions that chooses its residuals by what a loop around it would have to stack.
-class StackAware {
- public:
-  /// Op::separate, where the `transient` operands differ from one step of such a loop to the next.
-  virtual std::optional<Stages> separate_within(std::span<const Staged> operands, const Mask& transient) const = 0;
-
- protected:
-  ~StackAware() = default;
-};
-
 /// The same function, with each loop that mixes known and unknown work divided in two. In a step of a scan, the
 /// `transient_inputs` are those that stem from its carries.
 Graph separate_loops(const Graph& graph, const Mask& unknown_inputs, const Mask& transient_inputs = {});

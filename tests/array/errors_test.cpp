@@ -17,6 +17,8 @@ TEST_F(Errors, NameTheLineOfAnOperator) {
   EXPECT_REFUSED(-(v == 0), "negate: not defined on bool[4]");
   EXPECT_REFUSED(astype(v, u8) + 300, "add: 300 does not fit in u8");
   EXPECT_REFUSED(astype(v, u64) < -1, "less: -1 does not fit in u64");
+  EXPECT_REFUSED(pad(v, {{INT64_MAX, 0}}),
+                 "pad: the widths 9223372036854775807 and 0 around i32[4] make an axis too long");
   EXPECT_REFUSED(Array() + x, "add: the array is default-constructed");
 }
 
