@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <unordered_map>
 
 #include "ops/order.h"
 #include "plan/footprint.h"
@@ -45,14 +44,11 @@ std::optional<Exprs> private_axes(const Statement& product, const Statement& map
 
 class Fuser {
  public:
-  Fuser(const Planner& planner, const Tree& tree, bool is_tiled) : planner_(planner), is_tiled_(is_tiled) {
-    for (const Unit& unit : tree) {
-      for (const Touch& touch : footprint_of(unit)) statements_[touch.buffer] += touch.statements;
-    }
-  }
+  Fuser(const Planner& planner, const Tree& tree, bool is_tiled)
+      : planner_(planner), is_tiled_(is_tiled), counts_(planner.module, tree) {}
 
   void fuse(Tree& tree) {
-    std::vector<Footprint> footprints = mapped(tree, [](const Unit& unit) { return footprint_of(unit); });
+    std::vector<Footprint> footprints = footprints_of(tree);
     for (std::size_t i = 0; i < tree.size(); ++i) {
       // Inside a launch the sums are near already, and each may have a thread of its own.
       if (tree[i].role != Role::launch) fuse(tree[i].body);
@@ -81,7 +77,7 @@ class Fuser {
       return buffer.is_temporary() && touch.dimension_of(product.summed) >= 0 &&
              buffer.bytes() > std::max(sums.bytes(), planner_.target.l2_bytes);
     };
-    return sums.is_temporary() && statements_.at(product.writes[0].target->buffer()) == 2 &&
+    return counts_.is_local(product.writes[0].target->buffer(), 2) &&
            (is_tiled_ || extent_of(product.summed) <= ir::kSumBlock ||
             std::ranges::none_of(footprint, is_worth_tiling));
   }
@@ -105,7 +101,7 @@ class Fuser {
 
   const Planner& planner_;
   bool is_tiled_;
-  std::unordered_map<BufferId, int> statements_;  ///< How many touch each buffer.
+  StatementCounts counts_;
 };
 
 }  // namespace

@@ -82,6 +82,10 @@ Footprint footprint_of(const Unit& unit) {
   return by_buffer(std::move(touches));
 }
 
+std::vector<Footprint> footprints_of(const Tree& block) {
+  return mapped(block, [](const Unit& unit) { return footprint_of(unit); });
+}
+
 Footprint by_buffer(std::vector<Touch> touches) {
   std::ranges::stable_sort(touches, {}, &Touch::buffer);
   Footprint footprint;
@@ -93,6 +97,25 @@ Footprint by_buffer(std::vector<Touch> touches) {
     }
   }
   return footprint;
+}
+
+StatementCounts::StatementCounts(const Module& module, const Tree& program) : module_(module) {
+  for (const Unit& unit : program) {
+    for (const Touch& touch : footprint_of(unit)) statements_[touch.buffer] += touch.statements;
+  }
+}
+
+bool StatementCounts::is_local(BufferId buffer, int statements) const {
+  return module_.buffers[buffer].is_temporary() && statements == statements_.at(buffer);
+}
+
+std::vector<History::Entry> History::add(int unit, const Touch& touch) {
+  std::vector<Entry> found;
+  const auto conflicts = [&](const Entry& earlier) { return earlier.touch->conflicts_with(touch); };
+  std::ranges::copy_if(writers_[touch.buffer], std::back_inserter(found), conflicts);
+  if (touch.writes) std::ranges::copy_if(readers_[touch.buffer], std::back_inserter(found), conflicts);
+  (touch.writes ? writers_ : readers_)[touch.buffer].push_back({unit, &touch});
+  return found;
 }
 
 }  // namespace cotan::plan

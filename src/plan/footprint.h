@@ -1,6 +1,7 @@
 // What a unit reads and writes, summed up for each buffer.
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include "plan/tree.h"
@@ -37,7 +38,38 @@ struct Touch {
 using Footprint = std::vector<Touch>;
 
 Footprint footprint_of(const Unit& unit);
+std::vector<Footprint> footprints_of(const Tree& block);
 /// The touches, with those of one buffer joined.
 Footprint by_buffer(std::vector<Touch> touches);
+
+/// How many statements of a program touch each buffer.
+class StatementCounts {
+ public:
+  StatementCounts(const Module& module, const Tree& program);
+
+  /// Whether `buffer` is a temporary that these many statements have to themselves.
+  bool is_local(BufferId buffer, int statements) const;
+  bool is_local(const Touch& touch) const { return is_local(touch.buffer, touch.statements); }
+
+ private:
+  const Module& module_;
+  std::unordered_map<BufferId, int> statements_;
+};
+
+/// The touches of the units of a block so far. It keeps pointers to them.
+class History {
+ public:
+  struct Entry {
+    int unit;
+    const Touch* touch;
+  };
+
+  /// Records `touch`, and returns those that it must follow: the writers in order, and then the readers.
+  std::vector<Entry> add(int unit, const Touch& touch);
+
+ private:
+  std::unordered_map<BufferId, std::vector<Entry>> writers_;
+  std::unordered_map<BufferId, std::vector<Entry>> readers_;
+};
 
 }  // namespace cotan::plan

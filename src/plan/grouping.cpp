@@ -59,11 +59,7 @@ bool is_distant(const Target& target, const Vertex& earlier, const Vertex& later
 }
 
 Vertices find_dependences(const Planner& planner, const Group& items, int key, const Fusible& fusible) {
-  struct Earlier {
-    std::vector<std::pair<int, const Touch*>> writers;
-    std::vector<std::pair<int, const Touch*>> readers;
-  };
-  std::unordered_map<BufferId, Earlier> by_buffer;
+  History history;
   Vertices vertices(items.size());
   for (int to = 0; to < std::ssize(items); ++to) {
     Vertex& vertex = vertices[to];
@@ -73,20 +69,14 @@ Vertices find_dependences(const Planner& planner, const Group& items, int key, c
     const bool is_map = items[to]->unit.role == Role::statement && items[to]->unit.statement.form == Form::map;
     vertex.end = vertex.start + (is_map ? 0 : vertex.written);
     for (const Touch& touch : items[to]->footprint) {
-      const auto connect = [&](const std::pair<int, const Touch*>& earlier) {
-        const auto& [from, other] = earlier;
-        if (!other->conflicts_with(touch)) return;
+      for (const auto& [from, other] : history.add(to, touch)) {
         const bool fuses = vertices[from].is_member && vertex.is_member && fusible(*other, touch);
         const int gap = vertices[from].is_member && !fuses ? 1 : 0;
         const int64_t bytes = fuses && other->writes ? planner.module.buffers[touch.buffer].bytes() : 0;
         const bool is_far = is_distant(planner.target, vertices[from], vertex, bytes);
         vertex.before.push_back({from, gap, bytes, is_far});
         vertices[from].after.push_back({to, gap, bytes, is_far});
-      };
-      Earlier& earlier = by_buffer[touch.buffer];
-      std::ranges::for_each(earlier.writers, connect);
-      if (touch.writes) std::ranges::for_each(earlier.readers, connect);
-      (touch.writes ? earlier.writers : earlier.readers).emplace_back(to, &touch);
+      }
     }
     const auto is_old = [&](const Edge& edge) { return edge.is_distant || vertices[edge.other].is_late; };
     vertex.is_late = !vertex.before.empty() && std::ranges::all_of(vertex.before, is_old);

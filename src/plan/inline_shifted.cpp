@@ -33,13 +33,13 @@ int64_t traffic_cost(const Target& target, const Buffer& buffer) {
 
 class Inliner {
  public:
-  Inliner(const Planner& planner, const std::map<BufferId, int>& statements, Tree& block)
-      : planner_(planner), statements_(statements), block_(block) {
+  Inliner(const Planner& planner, const StatementCounts& counts, Tree& block)
+      : planner_(planner), counts_(counts), block_(block) {
     for (int position = 0; position < std::ssize(block); ++position) {
       for (const Touch& touch : footprint_of(block[position])) {
         if (touch.reads) readers_[touch.buffer].insert(position);
         if (touch.writes) writers_[touch.buffer].insert(position);
-        local_[touch.buffer] += touch.statements;
+        statements_[touch.buffer] += touch.statements;
       }
     }
   }
@@ -74,8 +74,8 @@ class Inliner {
     const std::set<int>& readers = readers_[id];
     Exprs index = target->operands;
     std::erase_if(index, is_constant);
-    if (!planner_.module.buffers[id].is_temporary() || index != producer.axes || writers_[id].size() != 1 ||
-        local_[id] != statements_.at(id) || readers.empty() || *readers.begin() <= position) {
+    if (!counts_.is_local(id, statements_[id]) || index != producer.axes || writers_[id].size() != 1 ||
+        readers.empty() || *readers.begin() <= position) {
       return false;
     }
     const auto stays = [&](Expr load) {
@@ -113,28 +113,24 @@ class Inliner {
   }
 
   const Planner& planner_;
-  const std::map<BufferId, int>& statements_;  ///< How many touch each buffer, in the whole program.
+  const StatementCounts& counts_;
   Tree& block_;
-  std::map<BufferId, int> local_;  ///< The same for this block.
+  std::map<BufferId, int> statements_;  ///< How many of this block touch each buffer.
   std::map<BufferId, std::set<int>> readers_;
   std::map<BufferId, std::set<int>> writers_;
 };
 
-void inline_in(const Planner& planner, const std::map<BufferId, int>& statements, Tree& block) {
-  Inliner(planner, statements, block).run();
+void inline_in(const Planner& planner, const StatementCounts& counts, Tree& block) {
+  Inliner(planner, counts, block).run();
   for (Unit& unit : block) {
-    if (!unit.body.empty()) inline_in(planner, statements, unit.body);
+    if (!unit.body.empty()) inline_in(planner, counts, unit.body);
   }
 }
 
 }  // namespace
 
 void inline_shifted_values(const Planner& planner, Tree& tree) {
-  std::map<BufferId, int> statements;
-  for (const Unit& unit : tree) {
-    for (const Touch& touch : footprint_of(unit)) statements[touch.buffer] += touch.statements;
-  }
-  inline_in(planner, statements, tree);
+  inline_in(planner, StatementCounts(planner.module, tree), tree);
 }
 
 }  // namespace cotan::plan

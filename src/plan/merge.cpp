@@ -87,17 +87,15 @@ Exprs guarded_axes(const Tree& tree) {
 
 /// Whether statements over the same axes meet only element for element, or fill separate pieces of a buffer.
 bool meet_pointwise(std::span<const Item> members, const Exprs& axes) {
-  std::unordered_map<BufferId, std::vector<const Touch*>> earlier;
-  for (const Item& member : members) {
-    for (const Touch& touch : member.footprint) {
+  History history;
+  for (int i = 0; i < std::ssize(members); ++i) {
+    for (const Touch& touch : members[i].footprint) {
       const auto is_pointwise = [&](const Touch* other) {
-        return !touch.conflicts_with(*other) ||
-               (std::ranges::equal(touch.spans, other->spans, {}, &Span::index, &Span::index) &&
-                std::ranges::all_of(touch.spans, [](const Span& span) { return span.index && !span.reads_memory; }) &&
-                std::ranges::all_of(axes, [&](Expr axis) { return touch.dimension_of(axis) >= 0; }));
+        return std::ranges::equal(touch.spans, other->spans, {}, &Span::index, &Span::index) &&
+               std::ranges::all_of(touch.spans, [](const Span& span) { return span.index && !span.reads_memory; }) &&
+               std::ranges::all_of(axes, [&](Expr axis) { return touch.dimension_of(axis) >= 0; });
       };
-      if (!std::ranges::all_of(earlier[touch.buffer], is_pointwise)) return false;
-      earlier[touch.buffer].push_back(&touch);
+      if (!std::ranges::all_of(history.add(i, touch), is_pointwise, &History::Entry::touch)) return false;
     }
   }
   return true;

@@ -9,17 +9,6 @@
 namespace cotan::plan {
 namespace {
 
-using Counts = std::unordered_map<BufferId, int>;
-
-/// How many statements touch each buffer.
-Counts count_statements(const std::vector<Footprint>& footprints) {
-  Counts counts;
-  for (const Footprint& footprint : footprints) {
-    for (const Touch& touch : footprint) counts[touch.buffer] += touch.statements;
-  }
-  return counts;
-}
-
 struct Task {
   std::vector<int> before;
   std::vector<int> after;
@@ -27,25 +16,21 @@ struct Task {
   int depth = 0;                      ///< The longest chain of tasks that ends in it.
 };
 
-std::vector<Task> tasks_of(const Module& module, const std::vector<Footprint>& footprints, const Counts& everywhere) {
-  const Counts here = count_statements(footprints);
-  std::unordered_map<BufferId, std::vector<std::pair<int, const Touch*>>> writers, readers;
+std::vector<Task> tasks_of(const std::vector<Footprint>& footprints, const StatementCounts& counts) {
+  std::unordered_map<BufferId, int> statements;
+  for (const Footprint& footprint : footprints) {
+    for (const Touch& touch : footprint) statements[touch.buffer] += touch.statements;
+  }
+  History history;
   std::vector<Task> tasks(footprints.size());
   for (int to = 0; to < std::ssize(tasks); ++to) {
-    const auto follow = [&](const Touch& touch, const auto& earlier) {
-      for (const auto& [from, other] : earlier) {
-        if (!other->conflicts_with(touch)) continue;
+    for (const Touch& touch : footprints[to]) {
+      for (const auto& [from, other] : history.add(to, touch)) {
         tasks[to].before.push_back(from);
         tasks[from].after.push_back(to);
         tasks[to].depth = std::max(tasks[to].depth, tasks[from].depth + 1);
       }
-    };
-    for (const Touch& touch : footprints[to]) {
-      follow(touch, writers[touch.buffer]);
-      if (touch.writes) follow(touch, readers[touch.buffer]);
-      (touch.writes ? writers : readers)[touch.buffer].emplace_back(to, &touch);
-      if (module.buffers[touch.buffer].is_temporary() && here.at(touch.buffer) == everywhere.at(touch.buffer))
-        tasks[to].temporaries.push_back(touch.buffer);
+      if (counts.is_local(touch.buffer, statements.at(touch.buffer))) tasks[to].temporaries.push_back(touch.buffer);
     }
   }
   return tasks;
@@ -107,7 +92,7 @@ class Schedule {
   const Module& module_;
   const std::vector<Task>& tasks_;
   std::vector<int64_t> waiting_;
-  Counts uses_left_;
+  std::unordered_map<BufferId, int> uses_left_;
   std::set<BufferId> begun_;
   int64_t held_ = 0;
 };
@@ -136,12 +121,8 @@ Schedule on_demand(const Module& module, std::vector<Task>& tasks) {
   return schedule;
 }
 
-std::vector<Footprint> footprints_of(const Tree& block) {
-  return mapped(block, [](const Unit& unit) { return footprint_of(unit); });
-}
-
-void order_block(const Planner& planner, const Counts& everywhere, Tree& block) {
-  std::vector<Task> tasks = tasks_of(planner.module, footprints_of(block), everywhere);
+void order_block(const Planner& planner, const StatementCounts& counts, Tree& block) {
+  std::vector<Task> tasks = tasks_of(footprints_of(block), counts);
   Schedule given(planner.module, tasks);
   for (int task = 0; task < std::ssize(tasks); ++task) given.run(task);
   if (given.peak <= planner.target.l2_bytes) return;
@@ -151,17 +132,17 @@ void order_block(const Planner& planner, const Counts& everywhere, Tree& block) 
     block = mapped(found.order, [&](int task) { return std::move(block[task]); });
 }
 
-void order_inside(const Planner& planner, const Counts& everywhere, Tree& block) {
+void order_inside(const Planner& planner, const StatementCounts& counts, Tree& block) {
   for (Unit& unit : block) {
-    if (unit.role == Role::scan || unit.role == Role::repeat) order_inside(planner, everywhere, unit.body);
+    if (unit.role == Role::scan || unit.role == Role::repeat) order_inside(planner, counts, unit.body);
   }
-  order_block(planner, everywhere, block);
+  order_block(planner, counts, block);
 }
 
 }  // namespace
 
 void order_for_memory(const Planner& planner, Tree& tree) {
-  order_inside(planner, count_statements(footprints_of(tree)), tree);
+  order_inside(planner, StatementCounts(planner.module, tree), tree);
 }
 
 }  // namespace cotan::plan

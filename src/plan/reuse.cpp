@@ -38,7 +38,7 @@ std::unordered_set<BufferId> passed_to_calls(const Tree& tree) {
 
 void reuse_buffers(const Planner& planner, Tree& tree) {
   Module& module = planner.module;
-  const std::vector<Footprint> footprints = mapped(tree, [](const Unit& unit) { return footprint_of(unit); });
+  const std::vector<Footprint> footprints = footprints_of(tree);
   std::unordered_map<BufferId, Life> lives;
   for (std::size_t i = 0; i < tree.size(); ++i) {
     for (const Touch& touch : footprints[i]) lives.emplace(touch.buffer, Life{i, i}).first->second.last = i;

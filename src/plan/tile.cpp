@@ -34,10 +34,7 @@ Fusible aligned_along(Expr axis) {
 class Tiler {
  public:
   Tiler(const Planner& planner, Tree& tree, bool short_axes)
-      : planner_(planner), module_(planner.module), short_axes_(short_axes) {
-    for (const Unit& unit : tree) {
-      for (const Touch& touch : footprint_of(unit)) statements_[touch.buffer] += touch.statements;
-    }
+      : planner_(planner), module_(planner.module), short_axes_(short_axes), counts_(module_, tree) {
     note_steps(tree);
     for (const Unit& unit : tree) {
       for_units(unit, [&](const Unit& inner) { note_independent_axes(inner); });
@@ -261,8 +258,9 @@ class Tiler {
     for (const Touch& touch : by_buffer(std::move(touches))) {
       if (touch.dimension_of(axis) < 0) continue;
       moving += bytes_of(touch);
-      if (!is_local(touch) && touch.spans.size() > 1 && touch.spans.back().index == axis) in_pieces += bytes_of(touch);
-      saving += static_cast<double>(bytes_of(touch)) * (passes[touch.buffer] - (is_local(touch) ? 0 : 1));
+      if (!counts_.is_local(touch) && touch.spans.size() > 1 && touch.spans.back().index == axis)
+        in_pieces += bytes_of(touch);
+      saving += static_cast<double>(bytes_of(touch)) * (passes[touch.buffer] - (counts_.is_local(touch) ? 0 : 1));
     }
     // Beyond these sizes the data would not stay near from one statement, or one step, to the next.
     if (moving <= (has_scan ? planner_.target.l1_bytes : planner_.target.l2_bytes / 2)) return {};
@@ -297,11 +295,6 @@ class Tiler {
     return {ceil_divide(extent_of(axis), planner_.target.threads), is_worth ? 1.0 : 0};
   }
 
-  /// Whether `touch` covers every use of a temporary.
-  bool is_local(const Touch& touch) const {
-    return module_.buffers[touch.buffer].is_temporary() && touch.statements == statements_.at(touch.buffer);
-  }
-
   Items tile(Items group, Expr axis) {
     Group members;
     for (const Item& item : group) members.push_back(&item);
@@ -318,7 +311,7 @@ class Tiler {
     Footprint footprint = footprint_of(loop);
     for (const Touch& touch : footprint) {
       const int dimension = touch.dimension_of(axis);
-      if (dimension < 0 || !planner_.choose(Choice::shrink_buffer_to_tile, is_local(touch))) continue;
+      if (dimension < 0 || !planner_.choose(Choice::shrink_buffer_to_tile, counts_.is_local(touch))) continue;
       Buffer& buffer = module_.buffers[touch.buffer];
       buffer.window.resize(buffer.shape.size());
       buffer.window[dimension] = axis;
@@ -335,8 +328,8 @@ class Tiler {
   bool short_axes_;
   AxisSet batches_;
   AxisSet recurrent_rows_;
-  std::unordered_map<BufferId, int> statements_;  ///< How many touch each buffer.
-  std::unordered_map<Expr, int64_t> covered_;     ///< How much of an axis one iteration of a loop over it covers.
+  StatementCounts counts_;
+  std::unordered_map<Expr, int64_t> covered_;  ///< How much of an axis one iteration of a loop over it covers.
 };
 
 }  // namespace

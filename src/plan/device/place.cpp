@@ -49,11 +49,8 @@ void size_blocks(const Planner& planner, const Survey& survey, bool holds_weight
 
 class Placer {
  public:
-  Placer(const Planner& planner, const Tree& tree) : planner_(planner), module_(planner.module) {
-    for (const Unit& unit : tree) {
-      for (const Touch& touch : footprint_of(unit)) statements_[touch.buffer] += touch.statements;
-    }
-  }
+  Placer(const Planner& planner, const Tree& tree)
+      : planner_(planner), module_(planner.module), counts_(module_, tree) {}
 
   void place(Tree& tree) {
     for (Unit& unit : tree) {
@@ -84,14 +81,11 @@ class Placer {
     for_units(unit, [&](const Unit& inner) { holds_weights |= inner.weights.has_value(); });
     size_blocks(planner_, survey, holds_weights, launch);
 
-    const auto is_local = [&](const Touch& touch) {
-      return module_.buffers[touch.buffer].is_temporary() && touch.statements == statements_.at(touch.buffer);
-    };
     Footprint wanted = footprint_of(unit);
     std::erase_if(wanted, [&](const Touch& touch) {
       const auto is_split = [&](Expr axis) { return touch.dimension_of(axis) >= 0; };
       const bool is_carry = survey.has_loop && touch.reads;
-      return !touch.writes || !std::ranges::all_of(launch.axes, is_split) || !(is_local(touch) || is_carry);
+      return !touch.writes || !std::ranges::all_of(launch.axes, is_split) || !(counts_.is_local(touch) || is_carry);
     });
     std::ranges::stable_sort(wanted, {}, [&](const Touch& touch) { return part_of(touch, launch).bytes(); });
 
@@ -107,7 +101,7 @@ class Placer {
       if (!planner_.choose(Choice::keep_in_block, room >= 0)) break;
       part.storage = is_private ? Storage::registers : Storage::scratch;
       const BufferId near = names[touch.buffer] = module_.add(part);
-      if (!planner_.choose(Choice::copy_carry_into_block, !is_local(touch))) continue;
+      if (!planner_.choose(Choice::copy_carry_into_block, !counts_.is_local(touch))) continue;
       Write copy = before.emplace_back(copy_of(module_, touch.buffer, near, part.window)).statement.writes[0];
       std::swap(copy.target, copy.value);
       after.emplace_back(before.back()).statement.writes[0] = copy;
@@ -118,7 +112,7 @@ class Placer {
 
   const Planner& planner_;
   Module& module_;
-  std::unordered_map<BufferId, int> statements_;  ///< How many touch each buffer.
+  StatementCounts counts_;
 };
 
 }  // namespace
