@@ -230,9 +230,8 @@ class Engine {
   Block multiply_tiles(const Box& strip) {
     const int64_t depth = b_.block_depth < 2 * kTileDepth ? b_.block_depth : kTileDepth;
     return cut(strip, {{b_.depth, depth}, {b_.column, b_.tile_columns}}, [&](const Box& tile) {
-      if (!b_.transposes || b_.spreads || tile[b_.depth].length != 2 * ir::kSumBlock)
+      if (!b_.pairs_chunks || tile[b_.depth].length != 2 * ir::kSumBlock)
         return cut(tile, {{b_.depth, ir::kSumBlock}}, [&](const Box& chunk) { return register_tile({chunk}); });
-      // One vector of chains would wait for itself, which matters unless it waits for memory.
       std::vector<Box> chunks(2, tile);
       for (int i = 0; i < 2; ++i) chunks[i].tiles[b_.depth] = {tile[b_.depth].start + i * ir::kSumBlock, ir::kSumBlock};
       chunks[1].done = tile.done + chunks[0].work();

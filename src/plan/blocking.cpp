@@ -77,6 +77,7 @@ class Blocker {
 
   Blocking run() {
     size_register_tile();
+    choose_transposition();
     size_depth();
     choose_epilogue();
     choose_packing();
@@ -121,24 +122,37 @@ class Blocker {
     const int64_t accumulators = target_.vector_registers * 3 / 4;
     const int64_t rows = extent_of(b_.row);
     const int64_t available = ceil_divide(extent_of(b_.column), vector);
-    // A factor that is used once is transposed in registers on its way in. More rows of it at once could collide in the
-    // cache.
-    const auto runs_across = [&](Expr load) {
-      return stride_along(load, b_.depth) == 1 && is_strided(load, b_.column);
-    };
-    b_.transposes = planner_.choose(Choice::transpose_factor,
-                                    reuse_ == 1 && !hoists() && std::ranges::any_of(b_.factors, [&](Expr factor) {
-                                      return factor->reads_memory && all_loads(factor, runs_across);
-                                    }));
-    b_.spreads = planner_.choose(
-        Choice::spread_lanes, b_.transposes && available >= 3 && !is_private(b_.column) &&
-                                  std::ranges::any_of(b_.factors, [&](Expr factor) { return is_far_column(factor); }));
-    const int64_t vectors =
-        b_.transposes ? 1 : std::min(available, std::max<int64_t>(target_.vector_registers / 8, kChains / rows));
+    const int64_t vectors = std::min(available, std::max<int64_t>(target_.vector_registers / 8, kChains / rows));
     b_.tile_columns = std::min(vectors * vector, extent_of(b_.column));
     // Rows spread evenly, so that no edge tile is left with too few chains.
     const int64_t most = std::min(accumulators / vectors, kChains + 4);
     b_.tile_rows = rows >= 4 * most ? most : ceil_divide(rows, ceil_divide(rows, most));
+  }
+
+  /// A factor that is used once is transposed in registers on its way in. One vector of chains would wait for itself,
+  /// which matters unless it waits for memory. So there is a second: of more columns, if their lines do not then fight
+  /// over one set of the cache, or else of the next chunk.
+  void choose_transposition() {
+    const auto runs_across = [&](Expr load) {
+      return stride_along(load, b_.depth) == 1 && is_strided(load, b_.column);
+    };
+    const auto* const factor =
+        std::ranges::find_if(b_.factors, [&](Expr e) { return e->reads_memory && all_loads(e, runs_across); });
+    b_.transposes = planner_.choose(Choice::transpose_factor, reuse_ == 1 && !hoists() && factor != b_.factors.end());
+    if (!b_.transposes) return;
+    const int64_t vector = nest_.vector_lanes(target_);
+    const int64_t columns = extent_of(b_.column);
+    b_.spreads =
+        planner_.choose(Choice::spread_lanes, columns > 2 * vector && !is_private(b_.column) && is_far_column(*factor));
+    constexpr int64_t kWays = 8;
+    constexpr int64_t kWayBytes = 4096;
+    const Expr load = loads_of({factor, 1})[0];
+    const int64_t apart = stride_along(load, b_.column).value_or(1) * size_of(load->dtype);
+    const int64_t most = std::min(columns, kWays * kWayBytes / std::gcd(apart, kWayBytes));
+    const bool wants_two = !planner_.is_in_memory(load);
+    const bool takes_two = planner_.choose(Choice::transpose_two_vectors, wants_two && 2 * vector <= most);
+    b_.tile_columns = takes_two ? 2 * vector : std::min(vector, most);
+    b_.pairs_chunks = planner_.choose(Choice::transpose_two_chunks, !takes_two && (wants_two || !b_.spreads));
   }
 
   /// A factor that is dense along an outer summed axis needs a block deep enough for several steps along that.

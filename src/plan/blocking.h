@@ -39,6 +39,8 @@ struct Blocking {
   bool transposes = false;
   /// Its lanes then take columns that lie far apart, so that each reads one long stream from memory.
   bool spreads = false;
+  /// It then works on two chunks of the sum at once.
+  bool pairs_chunks = false;
   /// A large column factor that is hardly reused is read a few whole rows at a time, and the chains wait in memory.
   bool sweeps = false;
   /// Short rows are swept one at a time instead, for several points of this axis side by side. It may be null.

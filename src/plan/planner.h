@@ -60,6 +60,8 @@ enum class Choice : std::uint8_t {
   block_contraction_depth,
   transpose_factor,
   spread_lanes,
+  transpose_two_vectors,
+  transpose_two_chunks,
   sweep_rows,
   sweep_side_by_side,
   look_ahead,
@@ -112,14 +114,18 @@ struct Planner {
   /// Null unless products are offered to a library.
   Offers* offers = nullptr;
 
-  /// Whether the buffer of `load` comes from beyond the second-level cache: it is large, or one of many that are given.
-  bool is_far(Expr load) const {
+  /// Whether the buffer of `load` comes from beyond every cache: it is very large, or one of many that are given.
+  bool is_in_memory(Expr load) const {
     const Buffer& buffer = module.buffer_of(load);
-    if (buffer.bytes() > target.l2_bytes) return true;
+    if (buffer.is_temporary() || buffer.bytes() <= target.l1_bytes) return buffer.bytes() > target.streaming_bytes;
     std::int64_t given = 0;
-    for (const Buffer& other : module.buffers) given += other.is_temporary() ? 0 : other.bytes();
-    return !buffer.is_temporary() && buffer.bytes() > target.l1_bytes && given > target.streaming_bytes;
+    for (const Buffer& other : module.buffers) {
+      if (!other.is_temporary() && (given += other.bytes()) > target.streaming_bytes) return true;
+    }
+    return false;
   }
+  /// Whether it comes from beyond the second-level cache.
+  bool is_far(Expr load) const { return module.buffer_of(load).bytes() > target.l2_bytes || is_in_memory(load); }
 
   /// Records the outcome and returns it.
   bool choose(Choice choice, bool taken) const {
