@@ -33,7 +33,7 @@ std::vector<ValueId> number_values(const Graph& graph) {
   for (const Node& node : graph.nodes) {
     std::vector<ValueId> operands = picked(first, node.operands);
     if (is(graph, node, Opcode::multiply) || is(graph, node, Opcode::add)) std::ranges::sort(operands);
-    const std::string kind = operands.empty() ? node.op->attributes() : std::string(node.op->name());
+    const std::string kind = std::string(node.op->name()) + node.op->attributes();
     std::vector<const Node*>& alike = seen[{kind, std::move(operands)}];
     const auto twin = std::ranges::find_if(alike, [&](const Node* other) { return other->op->equals(*node.op); });
     if (twin == alike.end()) {

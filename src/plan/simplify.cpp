@@ -75,9 +75,8 @@ class Simplifier {
   }
 
   Values share(const ir::OpPtr& op, const Values& operands) {
-    std::size_t hash = std::hash<std::string_view>()(op->name());
+    std::size_t hash = std::hash<std::string_view>()(op->name()) ^ std::hash<std::string>()(op->attributes());
     for (const Value operand : operands) hash = hash * 1'000'003 + operand.id;
-    if (operands.empty()) hash ^= std::hash<std::string>()(op->attributes());
     std::vector<Known>& bucket = known_[hash];
     for (const Known& known : bucket) {
       if (known.operands == operands && known.op->equals(*op)) return known.results;

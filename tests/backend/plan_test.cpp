@@ -109,6 +109,34 @@ TEST(Plan, CompilesEqualLayersOnce) {
   EXPECT_LT(code_of(24), 3 * code_of(4) / 2);
 }
 
+TEST(Plan, CompilesEqualLayersOnceInsideALoop) {
+  const auto code_of = [](int layers) {
+    const Graph graph = trace(Types(layers + 1, {f32, {100, 100}}), [&](const Values& x) {
+      return scan(3, Values(x.begin() + 1, x.end()), {x[0]}, {}, [&](const Values& v) {
+        Value y = v[layers];
+        for (int i = 0; i < layers; ++i) y = tanh(contract(y, v[i], {}, {}, {1}, {0}));
+        return Values{y};
+      });
+    });
+    return cpu::to_llvm(plan_for(graph), machines()[0].machine).size();
+  };
+  // Each layer still has its own call, and its own loop to pack its weights.
+  EXPECT_LT((code_of(200) - code_of(100)) / 100, code_of(1) / 10);
+}
+
+TEST(Plan, CompilesEqualStepsOverTheSlicesOfOneArrayOnce) {
+  const auto code_of = [](int steps) {
+    const Graph graph = trace({{f32, {100, 100}}, {f32, {100, 100}}, {f32, {100 * steps, 100}}}, [&](const Values& x) {
+      Value y = x[0];
+      for (int64_t i = 0; i < steps; ++i)
+        y = tanh(contract(y, x[1], {}, {}, {1}, {0}) + slice_axis(x[2], 0, 100 * i, 100));
+      return Values{y};
+    });
+    return cpu::to_llvm(plan_for(graph), machines()[0].machine).size();
+  };
+  EXPECT_LT(code_of(24), 3 * code_of(4) / 2);
+}
+
 TEST(Plan, GivesEachThreadItsOwnTileInBothCopiesOfARaggedLoop) {
   const Graph graph = mixture_gradient(30, 300, 24);
   Random random(1);  // NOLINT(bugprone-random-generator-seed): a run must repeat.

@@ -59,13 +59,23 @@ Function::Neighbourhoods Function::neighbourhoods_of(const Exprs& accesses) {
   return all;
 }
 
-/// `offset` is a scalar. Its terms are added from the outermost level in, so that each loop adds only its own.
+/// `offset` is a scalar. Where there is a table of places, the constant in a buffer's first offset goes there too, so
+/// that code for different slices of one array is the same.
 std::string Function::address_of(BufferId id, Expr offset) {
-  if (offset_of(offset) != 0) {
-    const std::string base = address_of(id, without_constant(offset));
-    return write_address(writer_, module_.buffers[id].dtype, base, std::to_string(offset_of(offset)));
+  const kernel::Buffer& buffer = module_.buffers[id];
+  if (!origins_.contains(id)) {
+    const bool is_listed = places_ != nullptr && buffer.storage != kernel::Storage::registers;
+    const int64_t first = is_listed ? offset_of(offset) : 0;
+    origins_[id] = {first,
+                    first == 0 ? base_of(id) : hoist(at_byte(base_of(id), place(first * size_of(buffer.dtype))))};
   }
-  if (is_constant(offset)) return base_of(id);
+  return write_address(writer_, buffer.dtype, from_origin(id, without_constant(offset)),
+                       std::to_string(offset_of(offset) - origins_.at(id).offset));
+}
+
+/// The terms of `offset` are added from the outermost level in, so that each loop adds only its own.
+std::string Function::from_origin(BufferId id, Expr offset) {
+  if (is_constant(offset)) return origins_.at(id).address;
   const std::size_t level = level_of(offset);
   const auto known = levels_[level].addresses.find({id, offset->id});
   if (known != levels_[level].addresses.end()) return known->second;
@@ -74,7 +84,7 @@ std::string Function::address_of(BufferId id, Expr offset) {
     if (level_of(term) < level) outer = outer + term * coefficient_of(offset, term);
   }
   const std::size_t current = std::exchange(writer_.level, level);
-  const std::string base = address_of(id, outer);
+  const std::string base = from_origin(id, outer);
   std::string address = write_address(writer_, module_.buffers[id].dtype, base, value_of(offset - outer).name);
   writer_.level = current;
   if (!offset->reads_memory) levels_[level].addresses[{id, offset->id}] = address;

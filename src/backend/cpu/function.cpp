@@ -17,10 +17,6 @@ namespace {
 
 Register index_literal(int64_t value) { return literal(Scalar::from_int(i64, value)); }
 
-std::string at_byte(const std::string& base, const std::string& offset) {
-  return fmt::format("getelementptr i8, ptr {}, i64 {}", base, offset);
-}
-
 /// Whether it takes so long that a user may want to stop it. A map's innermost loop ends with its array.
 bool is_long(const Step& loop) {
   constexpr double kInstructions = 1e9;

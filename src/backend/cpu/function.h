@@ -62,6 +62,11 @@ class Function {
     std::map<std::pair<int, int>, Register> loaded;  ///< The others, until the level's current step ends.
     std::map<std::pair<BufferId, int>, std::string> addresses;
   };
+  /// The element of a buffer from which the code counts.
+  struct Origin {
+    int64_t offset = 0;
+    std::string address;
+  };
   /// Accesses whose offsets differ by a constant alone, by that constant.
   using Neighbours = std::map<int64_t, Expr>;
   using Neighbourhoods = std::map<std::pair<BufferId, int>, Neighbours>;
@@ -101,6 +106,7 @@ class Function {
   // accesses.cpp
   static Neighbourhoods neighbourhoods_of(const Exprs& accesses);
   std::string address_of(BufferId id, Expr offset);
+  std::string from_origin(BufferId id, Expr offset);
   LaneAddress lane_addresses(Expr access);
   Register compute_load(Expr load);
   Register compute_guarded_load(Expr load);
@@ -115,6 +121,7 @@ class Function {
   std::unordered_map<Expr, std::size_t> level_by_expr_;
   std::unordered_map<Expr, std::pair<std::size_t, Register>> variables_;
   std::unordered_map<BufferId, std::string> bases_;
+  std::unordered_map<BufferId, Origin> origins_;
   Neighbourhoods loads_;  ///< Those of the assignment being written.
   bool has_streamed_ = false;
 };

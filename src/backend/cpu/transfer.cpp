@@ -97,6 +97,10 @@ Register assemble(Writer& w, std::span<const Element> elements) {
 
 }  // namespace
 
+std::string at_byte(const std::string& base, const std::string& offset) {
+  return fmt::format("getelementptr i8, ptr {}, i64 {}", base, offset);
+}
+
 std::string write_address(Writer& w, DType dtype, const std::string& base, const std::string& offset) {
   if (offset == "0") return base;
   return w.pointer(fmt::format("getelementptr {}, ptr {}, i64 {}", type_name(in_memory(dtype)), base, offset));

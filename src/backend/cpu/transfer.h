@@ -17,6 +17,8 @@ constexpr int kSegmentBytes = 16;
 using LaneAddress = std::function<std::string(int lane)>;
 
 std::string write_address(Writer& writer, DType dtype, const std::string& base, const std::string& offset);
+/// The instruction that adds an offset in bytes.
+std::string at_byte(const std::string& base, const std::string& offset);
 Register write_load(Writer& writer, DType dtype, int width, const std::string& address);
 /// Lanes outside `mask` touch nothing and give zero.
 Register write_masked_load(Writer& writer, DType dtype, const std::string& address, const Register& mask);
