@@ -21,6 +21,7 @@ from cli import BUILD
 from installed import ROOT, compiles_the_library, environment, git_url, library_folder, prefix, run
 
 sys.path.append(str(ROOT / "scripts"))
+import chart
 import reference
 
 PAGES = ["README.md", "docs/tutorial.md", "docs/eigen.md", "docs/python.md"]
@@ -144,6 +145,12 @@ def test_every_link_leads_somewhere():
 def test_the_reference_is_current():
     is_current = reference.PAGE.read_text() == reference.page(ROOT / "include")
     assert is_current, "a header has changed: run python3 scripts/reference.py"
+
+
+def test_the_chart_is_current():
+    readme = (ROOT / "README.md").read_text()
+    assert len(chart.ranges(readme)) == readme.split("## Speed")[1].split("##")[0].count("\n| ") - 1
+    assert chart.CHART.read_text() == chart.chart(readme), "the table has changed: run python3 scripts/chart.py"
 
 
 def test_the_reference_shows_what_is_public_and_no_more():
