@@ -120,7 +120,8 @@ struct Planner {
     if (buffer.is_temporary() || buffer.bytes() <= target.l1_bytes) return buffer.bytes() > target.streaming_bytes;
     std::int64_t given = 0;
     for (const Buffer& other : module.buffers) {
-      if (!other.is_temporary() && (given += other.bytes()) > target.streaming_bytes) return true;
+      given += other.is_temporary() ? 0 : other.bytes();
+      if (given > target.streaming_bytes) return true;
     }
     return false;
   }

@@ -30,11 +30,7 @@ class Checker {
     for (int i = 0; i < machine_count; ++i) {
       const auto& [name, machine] = machines()[turn_++ % machines().size()];
       SCOPED_TRACE(name);
-      backend::Options options;
-      if (one_in(random_, 2)) {
-        options.output_strides =
-            mapped(expected, [&](const Tensor& x) { return random_output_strides(random_, x.type.shape); });
-      }
+      const backend::Options options = random_layouts(random_, expected);
       const plan::Plan plan = cpu::make_plan(program.graph, strides_of(program.inputs), machine, options);
       include(choices, plan.choices);
       ASSERT_EQ(first_difference(expected, run_compiled(program.graph, program.inputs, machine, options)), "")

@@ -49,11 +49,7 @@ bool fails_in_a_child(const std::function<std::string()>& fault, bool says_why) 
 std::string with_strided_outputs(const cpu::Machine& machine, const RandomProgram& program, uint64_t seed) {
   const ir::Tensors expected = interpret(program.graph, program.inputs);
   Random random(seed);
-  backend::Options options;
-  if (one_in(random, 2)) {
-    options.output_strides =
-        mapped(expected, [&](const Tensor& x) { return random_output_strides(random, x.type.shape); });
-  }
+  const backend::Options options = random_layouts(random, expected);
   return first_difference(expected, run_compiled(program.graph, program.inputs, machine, options));
 }
 

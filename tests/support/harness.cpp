@@ -158,6 +158,12 @@ Strides random_output_strides(Random& random, const Shape& shape) {
   return strides;
 }
 
+backend::Options random_layouts(Random& random, const ir::Tensors& outputs) {
+  if (!one_in(random, 2)) return {};
+  return {.output_strides =
+              mapped(outputs, [&](const Tensor& x) { return random_output_strides(random, x.type.shape); })};
+}
+
 Tensor allocate_strided(const Type& type, const Strides& strides) { return Room(type, strides, 0).tensor; }
 
 }  // namespace cotan::test

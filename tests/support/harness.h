@@ -48,6 +48,8 @@ struct Donation {
 
 /// Axes in any order, some reversed or with gaps, and no element reached twice.
 Strides random_output_strides(Random& random, const Shape& shape);
+/// Half of the time, these are options with such strides for each of `outputs`.
+backend::Options random_layouts(Random& random, const ir::Tensors& outputs);
 /// A tensor with these strides, in new memory that is full of rubbish.
 Tensor allocate_strided(const Type& type, const Strides& strides);
 
