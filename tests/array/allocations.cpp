@@ -10,6 +10,22 @@ namespace {
 
 std::atomic<std::int64_t> count = 0;
 
+}  // namespace
+
+std::int64_t cotan::test::allocation_count() { return count; }
+
+#ifdef __has_feature
+#if __has_feature(thread_sanitizer)
+#define COTAN_COUNT_BY_HOOK
+#endif
+#endif
+
+#ifdef COTAN_COUNT_BY_HOOK
+// Clang's ThreadSanitizer has an operator new that cannot be replaced.
+extern "C" void __sanitizer_malloc_hook(const volatile void* /*memory*/, std::size_t /*bytes*/) { ++count; }
+#else
+namespace {
+
 void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
   ++count;
   alignment = std::max(alignment, alignof(std::max_align_t));
@@ -19,8 +35,6 @@ void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
 void* or_throw(void* memory) { return memory != nullptr ? memory : throw std::bad_alloc(); }
 
 }  // namespace
-
-std::int64_t cotan::test::allocation_count() { return count; }
 
 // The array forms call these.
 void* operator new(std::size_t bytes) { return or_throw(allocate(bytes, 1)); }
@@ -37,3 +51,4 @@ void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { st
 void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
   std::free(memory);
 }
+#endif
