@@ -54,7 +54,8 @@ TEST(SameBits, HoldForRandomProgramsThatReachEveryChoiceOfThePlanner) {
     SCOPED_TRACE("model " + std::to_string(seed));
     ASSERT_NO_FATAL_FAILURE(checker.check(random_model(seed), 1));
   }
-  ASSERT_NO_FATAL_FAILURE(checker.check(large_product(), static_cast<int>(machines().size())));
+  for (const RandomProgram& program : {large_product(), distant_maps()})
+    ASSERT_NO_FATAL_FAILURE(checker.check(program, static_cast<int>(machines().size())));
   for (std::size_t c = 0; c < static_cast<std::size_t>(plan::kFirstGpuChoice); ++c) {
     EXPECT_TRUE(checker.choices[c][0]) << "Choice " << c << " was never declined";
     EXPECT_TRUE(checker.choices[c][1]) << "Choice " << c << " was never taken";

@@ -88,6 +88,7 @@ double fma(double, double, double), sqrt(double), floor(double), ceil(double), r
 #endif
 
 #ifdef EMULATE_HIP
+#define amdgpu_flat_work_group_size(least, most) unused
 #define __builtin_amdgcn_workgroup_id_x() hooks->block
 #define __builtin_amdgcn_workitem_id_x() hooks->thread
 #define __builtin_amdgcn_fence(order, scope)

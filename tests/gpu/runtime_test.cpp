@@ -150,10 +150,11 @@ TEST_P(Runtime, RefusesByNameOnlyTheKindOfKernelThatFailsItsSelfTest) {
   const auto device = open();
   const Array x = random_array({200, 200}, 1);
   const RandomProgram product = program_of([](const Arrays& y) { return matmul(y[0], y[0]); }, {x});
-  EXPECT_THAT(error_of([&] { compiled(device, product); }),
+  const backend::Options afresh{.use_cache = false};
+  EXPECT_THAT(error_of([&] { compiled(device, product, afresh); }),
               AllOf(HasSubstr("Stand-in"), HasSubstr("fails the self-test of product kernels")));
   const int launches = calls("cuLaunchKernel", "hipModuleLaunchKernel");
-  EXPECT_THROW(compiled(device, product), Error);
+  EXPECT_THROW(compiled(device, product, afresh), Error);
   EXPECT_EQ(calls("cuLaunchKernel", "hipModuleLaunchKernel"), launches);
   EXPECT_EQ(difference_on(device, program_of([](const Arrays& y) { return exp(y[0]); }, {x})), "");
 }

@@ -48,8 +48,9 @@ struct Room {
 
   /// Spoils the tensor, after which nothing else should be left.
   bool is_rubbish_around() const {
-    const Tensor rubbish = Room(tensor.type, Strides(tensor.strides.size(), 0), 0).tensor;
-    copy_elements(rubbish, tensor);
+    Tensor elements = tensor;
+    if (elements.type.dtype == boolean) elements.type.dtype = u8;  // Rubbish is no valid bool.
+    copy_elements(Room(elements.type, Strides(elements.strides.size(), 0), 0).tensor, elements);
     return bytes.data[0] == kRubbish && std::memcmp(bytes.data, bytes.data + 1, bytes.type.bytes() - 1) == 0;
   }
 };

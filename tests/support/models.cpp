@@ -184,6 +184,19 @@ Model long_chain(Extents n) {
 
 }  // namespace
 
+RandomProgram distant_maps() {
+  Random random(0);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
+  const Tensors inputs{random_tensor(random, {f32, {5000}}, false), random_tensor(random, {f32, {80, 80}}, false)};
+  const GraphFunction alternate = [](const Values& x) {
+    const Value first = tanh(x[0]);
+    const Value square = matmul(x[1], x[1]);
+    const Value second = tanh(first);
+    const Value cube = matmul(square, x[1]);
+    return Values{first, square, second, cube, tanh(second)};
+  };
+  return {trace(types_of(inputs), alternate), inputs};
+}
+
 RandomProgram large_product() {
   Random random(0);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
   const Tensors inputs{random_tensor(random, {f32, {20, 1024}}, false),

@@ -9,5 +9,7 @@ namespace cotan::test {
 RandomProgram random_model(uint64_t seed);
 /// Products, of a matrix and of a vector, with rows that are pages apart, which few draws are large enough to have.
 RandomProgram large_product();
+/// A chain of maps, each of which comes a whole product after its operand.
+RandomProgram distant_maps();
 
 }  // namespace cotan::test
