@@ -68,9 +68,6 @@ TEST_P(OnDevice, OpCasesHaveTheInterpretersBits) {
 
 TEST_P(OnDevice, BranchesWithBarriersInTheirArmsHaveTheInterpretersBits) {
   SKIP_UNLESS(is_exact && has_f64);
-#ifdef __clang__
-  GTEST_SKIP() << "the seed draws this program only under g++";
-#endif
   const RandomProgram program = random_program(1'000'109, {.max_elements = 2000, .max_ops = 30});
   ASSERT_FALSE(find_nodes(program.graph, "cond").empty());
   EXPECT_EQ(difference_on(device, program), "");

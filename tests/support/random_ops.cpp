@@ -252,6 +252,11 @@ Value RandomScope::draw_gather_or_scatter() {
   return scatter(op, x, value_of(read.type()), indices);
 }
 
+Value RandomScope::draw_dynamic_slice() {
+  const bool updates = one_in(2);
+  return dynamic_access(any_value(), updates);
+}
+
 Value RandomScope::dynamic_access(Value x, bool update) {
   const Shape block = mapped(x.shape(), [&](int64_t extent) {
     return std::min(extent, one_of<int64_t>({1, extent, one_of(style_.palette)}));

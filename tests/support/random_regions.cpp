@@ -34,7 +34,8 @@ Value RandomScope::next_carry(Value carry) {
   if (one_in(4)) return dynamic_access(carry, true);
   if (carry.rank() > 0 && carry.dtype() != boolean && one_in(5)) {
     const int axis = any_axis(carry);
-    const Value moved = shifted(carry, axis, between(-2, 2)) + value_of(carry.type());
+    const Value added = value_of(carry.type());
+    const Value moved = shifted(carry, axis, between(-2, 2)) + added;
     return moved - shifted(moved, axis, between(-1, 1));
   }
   const Value other = value_of(carry.type());

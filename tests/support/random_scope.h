@@ -77,7 +77,7 @@ class RandomScope {
   Value draw_reduce();
   Value draw_contract();
   Value draw_gather_or_scatter();
-  Value draw_dynamic_slice() { return dynamic_access(any_value(), one_in(2)); }
+  Value draw_dynamic_slice();
   Value dynamic_access(Value x, bool update);
 
   // Ops with regions.
