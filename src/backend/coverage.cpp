@@ -7,7 +7,6 @@
 #include "base/check.h"
 #include "base/lists.h"
 #include "graph/op.h"
-#include "ops/contract.h"
 
 namespace cotan::backend {
 namespace {
@@ -123,16 +122,7 @@ void require_ready(const Backend& backend, const Options& options) try {
 
 }  // namespace
 
-std::string_view formula_of(const ir::Op& op) {
-  const std::string_view name = op.name();
-  if (ir::contraction_in(op) != nullptr) return "contraction";
-  if (name.starts_with("reduce_")) return "reduction";
-  if (name == "convolution") return "convolution";
-  if (name == "pool") return "pooling";
-  if (name == "batch_norm_training") return "batch norm training";
-  if (name == "batch_norm_inference") return "batch norm inference";
-  return name == "scan" || name == "while" || name == "sweeps" ? "scan" : "map";
-}
+std::string_view formula_of(const ir::Op& op) { return kFormulas.at(static_cast<std::size_t>(op.formula())); }
 
 std::string_view precision_of(DType dtype) {
   if (is_float(dtype)) return name_of(dtype);

@@ -10,6 +10,7 @@ namespace cotan::backend {
 
 enum class Fidelity : std::uint8_t { absent, envelope, bit_identical };
 
+/// By ir::Formula.
 inline constexpr auto kFormulas =
     std::to_array<std::string_view>({"contraction", "map", "reduction", "convolution", "pooling", "batch norm training",
                                      "batch norm inference", "scan"});

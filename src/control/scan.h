@@ -19,6 +19,7 @@ struct Scan final : Primitive {
   Scan(GraphPtr body, int64_t length, int constants, int carries, bool reverse)
       : body(std::move(body)), length(length), constants(constants), carries(carries), reverse(reverse) {}
   std::string_view name() const override { return "scan"; }
+  Formula formula() const override { return Formula::scan; }
   std::string attributes() const override;
   Types infer(std::span<const Type> operands) const override;
   Tensors evaluate(std::span<const Tensor> operands) const override;

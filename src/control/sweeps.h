@@ -25,6 +25,7 @@ struct Sweeps final : InterpretedComposite {
   /// Renumbers `passes` to close any gaps.
   Sweeps(GraphPtr body, int constants, const std::vector<int>& passes, Origins origins = {});
   std::string_view name() const override { return "sweeps"; }
+  Formula formula() const override { return Formula::scan; }
   std::string attributes() const override;
   Types infer(std::span<const Type> operands) const override;
   /// Keeps the carries on a growing tape.

@@ -21,6 +21,7 @@ struct While final : Primitive {
   While(GraphPtr condition, GraphPtr body, int constants, Origins origins = {})
       : condition(std::move(condition)), body(std::move(body)), constants(constants), origins(std::move(origins)) {}
   std::string_view name() const override { return "while"; }
+  Formula formula() const override { return Formula::scan; }
   std::string attributes() const override;
   Types infer(std::span<const Type> operands) const override;
   Tensors evaluate(std::span<const Tensor> operands) const override;

@@ -18,6 +18,7 @@ struct Convolution final : Composite {
   Convolution(Window window, int64_t groups, bool features_first = false)
       : window(std::move(window)), groups(groups), features_first(features_first) {}
   std::string_view name() const override { return "convolution"; }
+  Formula formula() const override { return Formula::convolution; }
   std::string attributes() const override;
   Types infer(std::span<const Type> operands) const override;
   Values expand(std::span<const Value> operands) const override;

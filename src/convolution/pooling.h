@@ -15,6 +15,7 @@ struct Pool final : Composite {
 
   Pool(Reduction kind, Window window, int first) : kind(kind), window(std::move(window)), first(first) {}
   std::string_view name() const override { return "pool"; }
+  Formula formula() const override { return Formula::pooling; }
   std::string attributes() const override;
   Types infer(std::span<const Type> operands) const override;
   Values expand(std::span<const Value> operands) const override;

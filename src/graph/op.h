@@ -17,10 +17,23 @@ namespace cotan::ir {
 using Types = std::vector<Type>;
 using Tensors = std::vector<Tensor>;
 
+/// The rows of the table that says what each backend serves.
+enum class Formula : std::uint8_t {
+  contraction,
+  map,
+  reduction,
+  convolution,
+  pooling,
+  batch_norm_training,
+  batch_norm_inference,
+  scan,
+};
+
 class Op : public std::enable_shared_from_this<Op> {
  public:
   virtual ~Op() = default;
   virtual std::string_view name() const = 0;
+  virtual Formula formula() const { return Formula::map; }
   /// The attributes as the printer shows them.
   virtual std::string attributes() const { return {}; }
   /// Whether both ops give the same results on the same operands. By default: one class, name, attributes and regions.

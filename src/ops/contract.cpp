@@ -81,6 +81,7 @@ struct ComplexContract final : Composite {
 
   explicit ComplexContract(std::shared_ptr<const Contract> real) : real(std::move(real)) {}
   std::string_view name() const override { return "complex_contract"; }
+  Formula formula() const override { return Formula::contraction; }
   std::string attributes() const override { return real->attributes(); }
 
   Types infer(std::span<const Type> operands) const override {

@@ -23,6 +23,7 @@ struct Contract final : Primitive {
         accumulator(accumulator),
         result(result) {}
   std::string_view name() const override { return "contract"; }
+  Formula formula() const override { return Formula::contraction; }
   std::string attributes() const override;
   Types infer(std::span<const Type> operands) const override;
   Tensors evaluate(std::span<const Tensor> operands) const override;

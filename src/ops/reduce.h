@@ -19,6 +19,7 @@ struct Reduce final : Primitive {
 
   Reduce(Reduction kind, Axes axes) : kind(kind), axes(std::move(axes)) {}
   std::string_view name() const override;
+  Formula formula() const override { return Formula::reduction; }
   std::string attributes() const override;
   Types infer(std::span<const Type> operands) const override;
   Tensors evaluate(std::span<const Tensor> operands) const override;
