@@ -25,19 +25,19 @@ Array avg_pool(const Operand& x, const Shape& window, const WindowOptions& optio
 
 struct BatchNormOptions {
   int axis = -1;  ///< Of the features. The other arguments are vectors along it.
-  float epsilon = 1e-5F;
+  double epsilon = 1e-5;
 };
 
 /// (x - mean) / sqrt(variance + epsilon) * scale + offset.
 Array batch_norm(const Operand& x, const Array& scale, const Array& offset, const Array& mean, const Array& variance,
                  const BatchNormOptions& options = {});
 
-struct Normalized {
+struct BatchNormResult {
   Array result, mean, variance;
 };
-COTAN_TREE(Normalized, result, mean, variance)
+COTAN_TREE(BatchNormResult, result, mean, variance)
 /// The same by the mean and the biased variance of `x` itself, over all its other axes.
-Normalized batch_norm_training(const Operand& x, const Array& scale, const Array& offset,
-                               const BatchNormOptions& options = {});
+BatchNormResult batch_norm_training(const Operand& x, const Array& scale, const Array& offset,
+                                    const BatchNormOptions& options = {});
 
 }  // namespace cotan

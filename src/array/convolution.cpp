@@ -89,8 +89,8 @@ Array batch_norm(const Operand& x, const Array& scale, const Array& offset, cons
   return normalized({x, scale, offset, mean, variance}, options)[0];
 }
 
-Normalized batch_norm_training(const Operand& x, const Array& scale, const Array& offset,
-                               const BatchNormOptions& options) {
+BatchNormResult batch_norm_training(const Operand& x, const Array& scale, const Array& offset,
+                                    const BatchNormOptions& options) {
   const Call call("batch_norm_training", x);
   const Arrays results = normalized({x, scale, offset}, options);
   return {results[0], results[1], results[2]};

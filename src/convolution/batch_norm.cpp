@@ -67,7 +67,7 @@ Tangents BatchNorm::jvp(Primals& p, std::span<const Tangent> tangents) const {
   return is_training ? Tangents{dresult, dmean, dvariance} : Tangents{dresult};
 }
 
-Values batch_norm(std::span<const Value> operands, int axis, float epsilon) {
+Values batch_norm(std::span<const Value> operands, int axis, double epsilon) {
   const auto op = std::make_shared<BatchNorm>(axis, epsilon, operands.size() == 3);
   const DType dtype = op->infer(types_of(operands))[0].dtype;
   const Values results = operands[0].builder->add(op, mapped(operands, widened));

@@ -9,11 +9,14 @@ namespace cotan::ir {
 /// gives the mean and the biased variance over all axes but `axis`.
 struct BatchNorm final : Composite {
   int axis;
-  float epsilon;  ///< A float, as StableHLO keeps it.
+  double epsilon;
   bool is_training;
 
-  BatchNorm(int axis, float epsilon, bool is_training) : axis(axis), epsilon(epsilon), is_training(is_training) {}
+  BatchNorm(int axis, double epsilon, bool is_training) : axis(axis), epsilon(epsilon), is_training(is_training) {}
   std::string_view name() const override { return is_training ? "batch_norm_training" : "batch_norm_inference"; }
+  Formula formula() const override {
+    return is_training ? Formula::batch_norm_training : Formula::batch_norm_inference;
+  }
   std::string attributes() const override;
   Types infer(std::span<const Type> operands) const override;
   Values expand(std::span<const Value> operands) const override;
@@ -21,6 +24,6 @@ struct BatchNorm final : Composite {
 };
 
 /// In training if it is given three operands.
-Values batch_norm(std::span<const Value> operands, int axis, float epsilon);
+Values batch_norm(std::span<const Value> operands, int axis, double epsilon);
 
 }  // namespace cotan::ir

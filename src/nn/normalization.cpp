@@ -57,13 +57,13 @@ Array BatchNorm::operator()(const Scope& scope, const Operand& x) const {
     const Array offset = affine ? bias_for(scope, input) : zeros(each, wide.dtype());
     const Array running_mean = scope.buffer("running_mean", each, initializers::zeros());
     const Array running_var = scope.buffer("running_var", each, initializers::ones());
-    const BatchNormOptions options{.epsilon = static_cast<float>(epsilon)};
+    const BatchNormOptions options{.epsilon = epsilon};
     if (!scope.is_training() || input.size() == 0) {
       return astype(batch_norm(wide, scale, offset, running_mean, running_var, options), input.dtype());
     }
     const std::int64_t count = input.size() / each[0];
     if (count == 1) refuse("training needs more than one value of each feature, but the input is {}", describe(input));
-    const Normalized batch = batch_norm_training(wide, scale, offset, options);
+    const BatchNormResult batch = batch_norm_training(wide, scale, offset, options);
     const auto track = [&](std::string_view name, const Array& last, const Array& seen) {
       const Array kept = last * (1 - momentum);
       scope.set_buffer(name, kept + seen * momentum);

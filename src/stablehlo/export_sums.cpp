@@ -49,8 +49,10 @@ Exporter::Written Exporter::write_sum(const Op& op, const Names& x, const Types&
   if (const auto* transform = op.as<Fft>()) return Names{write_fft(*transform, x[0])};
   const auto* norm = op.as<BatchNorm>();
   if (norm == nullptr) return std::nullopt;
+  const auto epsilon = static_cast<float>(norm->epsilon);
+  if (results[0].dtype == f64 && epsilon != norm->epsilon) return std::nullopt;
   return out.operation(fmt::format("stablehlo.{}", op.name()), x, results,
-                       fmt::format("epsilon = {:.8e} : f32, feature_index = {} : i64", norm->epsilon, norm->axis));
+                       fmt::format("epsilon = {:.8e} : f32, feature_index = {} : i64", epsilon, norm->axis));
 }
 
 ModuleWriter::Block Exporter::combining(std::optional<Reduction> kind, DType dtype) {

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "support/arrays.h"
 
 namespace cotan::test {
@@ -50,6 +52,15 @@ TEST(BatchNorm, UsesTheBiasedVariance) {
   EXPECT_TRUE(identical(result, array({{8., -3.}, {12., 3.}})));
   EXPECT_TRUE(identical(mean, array({3., 1.})));
   EXPECT_TRUE(identical(variance, array({4., 1.})));
+}
+
+TEST(BatchNorm, KeepsEveryDigitOfEpsilon) {
+  const Array one = ones({1}, f64);
+  const Array zero = zeros({1}, f64);
+  const Program program = trace([&](const Array& x) { return batch_norm(x, one, zero, zero, x * 0); }, one);
+  const Array expected = array({1 / std::sqrt(1e-5)});
+  EXPECT_TRUE(identical(program({one})[0], expected));
+  EXPECT_TRUE(identical(from_stablehlo(to_stablehlo(program))({one})[0], expected));
 }
 
 }  // namespace

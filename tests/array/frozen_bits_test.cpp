@@ -81,7 +81,7 @@ TEST(FrozenBits, OfProducts) {
                   sum(astype(x, f16), 1),
                   conv(image, reshape(x[{1, slice(0, 54)}], {3, 3, 3, 2})),
                   avg_pool(image, {3, 3}),
-                  batch_norm_training(image, x[{2, slice(0, 3)}], x[{3, slice(0, 3)}]).result};
+                  batch_norm_training(image, x[{2, slice(0, 3)}], x[{3, slice(0, 3)}], {.epsilon = 1e-5F}).result};
   };
   expect_frozen({5, 300}, family, "d38674f7efb7f8a7", "b4f7568b97c6b0e9");
 }

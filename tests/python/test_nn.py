@@ -54,8 +54,7 @@ def embedding(x, p, case):
 def batch_norm(training):
     def layer(x, p, case):
         statistics = case["buffer"]["running_mean"], case["buffer"]["running_var"]
-        epsilon = float(np.float32(1e-5))
-        return [channels_first(F.batch_norm, x[0], *statistics, p["weight"], p["bias"], training, 0.3, epsilon)]
+        return [channels_first(F.batch_norm, x[0], *statistics, p["weight"], p["bias"], training, 0.3, 1e-5)]
 
     return layer
 
