@@ -61,7 +61,7 @@ Register Function::compute(Expr e) {
       return writer_.binary("sub", dividend, writer_.binary("mul", whole, value_of(module_.index(e->value), e->width)));
     }
     case Kind::load: return compute_load(e);
-    case Kind::apply: return compute_applied(e);
+    case Kind::apply: return keep_in_step(e, compute_applied(e));
     case Kind::rarely: return compute_rarely(e);
     case Kind::pair_dot:
       if (!writer_.machine.has_bf16_dot()) return value_of(spell_out_pair_dot(e), e->width);
@@ -113,6 +113,19 @@ Register Function::compute_applied(Expr e) {
     }
   }
   return write_elementwise(writer_, e, operands);
+}
+
+/// The planner puts three or four vectors side by side to hide a long chain's latency. When registers are short, LLVM
+/// would finish each before it starts the next, so they meet after every few multiply-adds.
+Register Function::keep_in_step(Expr e, const Register& value) {
+  constexpr int kLinksBetweenMeetings = 3;
+  const int lanes = writer_.machine.register_bytes / size_of(e->dtype);
+  if (e->width <= 2 * lanes || e->width > 4 * lanes) return value;
+  int links = 0;
+  for (const Expr operand : e->operands) links = std::max(links, links_[operand]);
+  if (e->opcode == Opcode::fma) ++links;
+  links_[e] = links % kLinksBetweenMeetings;
+  return links == kLinksBetweenMeetings ? writer_.together(value, lanes) : value;
 }
 
 /// Without mask registers, LLVM packs a vector of i1 that crosses a block and unpacks it at each use. Integers as wide

@@ -100,6 +100,7 @@ class Function {
   Register compute(Expr e);
   Register compute_linear(Expr e, DType dtype);
   Register compute_applied(Expr e);
+  Register keep_in_step(Expr e, const Register& value);
   Register hoisted_mask(Expr mask, Expr user);
   Register compute_rarely(Expr e);
 
@@ -119,6 +120,7 @@ class Function {
   std::vector<Level> levels_{1};
   Exprs open_variables_;
   std::unordered_map<Expr, std::size_t> level_by_expr_;
+  std::unordered_map<Expr, int> links_;  ///< The multiply-adds in a row since its vectors last met.
   std::unordered_map<Expr, std::pair<std::size_t, Register>> variables_;
   std::unordered_map<BufferId, std::string> bases_;
   std::unordered_map<BufferId, Origin> origins_;

@@ -60,7 +60,7 @@ const Level& level_named(const std::string& cpu) {
 }
 
 void use_vectors(Machine& machine, const Level& level) {
-  machine.target.vector_bytes = level.vector_bytes;
+  machine.register_bytes = machine.target.vector_bytes = level.vector_bytes;
   machine.target.vector_registers = level.vector_registers;
   machine.target.has_fma = !machine.is_x86() || level.vector_bytes >= 32;
   machine.target.bf16_dot = machine.has_bf16_dot();

@@ -12,6 +12,7 @@ struct Machine {
   std::string triple;
   std::string cpu;
   std::string features;
+  int register_bytes = 16;  ///< LLVM splits a longer vector.
   plan::Target target;
 
   bool is_x86() const { return triple.starts_with("x86_64"); }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/check.h"
+#include "base/lists.h"
 
 namespace cotan::cpu {
 namespace {
@@ -161,6 +162,20 @@ Register Writer::concatenate(std::vector<Register> parts) {
     parts = std::move(pairs);
   }
   return parts[0];
+}
+
+Register Writer::together(const Register& a, int lanes) {
+  std::vector<Register> parts;
+  for (int first = 0; first < a.width; first += lanes) parts.push_back(slice(a, first, lanes));
+  const std::vector<int> numbers = range(0, parts.size());
+  const std::string types = listed(parts, ", ", [](const Register& part) { return part.type(); });
+  const std::string all =
+      pointer(fmt::format(R"(call {{{}}} asm "", "{},{}"({}) memory(none) nounwind)", types,
+                          listed(numbers, ",", [&](int /*number*/) { return machine.is_x86() ? "=v" : "=w"; }),
+                          listed(numbers, ",", [](int number) { return std::to_string(number); }),
+                          listed(parts, ", ", [](const Register& part) { return part.typed(); })));
+  for (const int i : numbers) parts[i].name = pointer(fmt::format("extractvalue {{{}}} {}, {}", types, all, i));
+  return slice(concatenate(std::move(parts)), 0, a.width);
 }
 
 }  // namespace cotan::cpu

@@ -68,6 +68,8 @@ class Writer {
   Register slice(const Register& a, int first, int count);
   Register splat(const Register& a, int width);
   Register concatenate(std::vector<Register> parts);
+  /// `a` itself, but no register of `lanes` elements is ready before all are.
+  Register together(const Register& a, int lanes);
 
  private:
   std::set<std::string>& declarations_;
