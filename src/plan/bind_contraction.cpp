@@ -11,6 +11,9 @@
 namespace cotan::plan {
 namespace {
 
+/// So many can be asked for at once without a stall.
+constexpr int64_t kFewLines = 8;
+
 Exprs axes_of(const Cuts& cuts) {
   return mapped(cuts, [](const Cut& cut) { return cut.axis; });
 }
@@ -218,7 +221,6 @@ class Engine {
   /// A stream asks once for each tile if that takes few lines, and otherwise all along its chains. With too many even
   /// there, it is memory that sets the pace anyway.
   static Exprs prefetches(const Box& tile, Expr done, int64_t work, bool in_chains) {
-    constexpr int64_t kFewLines = 8;
     Exprs places;
     for (const auto& [lines, began] : tile.ahead) {
       if ((lines.count_for(tile.work()) > kFewLines) == in_chains && lines.count_for(work) <= kFewLines)
@@ -260,11 +262,35 @@ class Engine {
     const std::vector<Exprs> totals = mapped(chunks, [&](const Box& chunk) { return new_registers(chunk); });
     Block steps;
     for (const Exprs& rows : totals) append(steps, copy(rows, Exprs(rows.size(), nothing())));
-    for (const Box& chunk : chunks)
-      steps[0].places = joined(steps[0].places, prefetches(chunk, zero(), chunk.work(), false));
-    append(steps, chains(chunks, totals));
+    append(steps, chains_with_prefetches(chunks, totals));
     for (std::size_t i = 0; i < chunks.size(); ++i) append(steps, add_chunk(chunks[i], totals[i]));
     return steps;
+  }
+
+  /// Where many streams ask once for each tile, the chains run in stretches, and each stretch asks for its share.
+  Block chains_with_prefetches(const std::vector<Box>& chunks, const std::vector<Exprs>& totals) {
+    constexpr int64_t kShortestStretch = 16;
+    Exprs places;
+    for (const Box& chunk : chunks) places = joined(places, prefetches(chunk, zero(), chunk.work(), false));
+    const int64_t depth = chunks[0][b_.depth].length;
+    const int64_t wanted = std::max<int64_t>(ceil_divide(std::ssize(places), kFewLines), 1);
+    const int64_t stretch = round_up(ceil_divide(depth, wanted), kShortestStretch);
+    const int64_t count = ceil_divide(depth, stretch);
+    planner_.choose(Choice::spread_prefetches, count > 1);
+    return for_tiles(module_, depth, stretch, Binding::serial, [&](Expr start, int64_t length) {
+      Block steps;
+      for (int64_t i = 0; i < count; ++i) {
+        Block share = just({.places = sublist(places, places.size() * i / count, places.size() * (i + 1) / count)});
+        const Expr is_due = apply(Opcode::equal, start, module_.index(i * stretch));
+        if (!is_constant(is_due)) {
+          steps.push_back({.action = Action::branch, .condition = is_due, .body = std::move(share)});
+        } else if (is_due->value != 0) {
+          append(steps, std::move(share));
+        }
+      }
+      append(steps, chains(chunks, totals, {start, length}));
+      return steps;
+    });
   }
 
   /// The same sums, with a few links of every chain at a time.
@@ -285,7 +311,7 @@ class Engine {
                return for_each_tile(links, [&](const Box& tile, const Exprs& places) {
                  const Exprs totals = new_registers(tile);
                  Block moves = copy(totals, places);
-                 append(moves, chains({tile}, {totals}));
+                 append(moves, chains({tile}, {totals}, {zero(), tile[b_.depth].length}));
                  append(moves, copy(places, totals));
                  return moves;
                });
@@ -317,14 +343,15 @@ class Engine {
     return copy(sums, totals);
   }
 
-  Block chains(const std::vector<Box>& chunks, const std::vector<Exprs>& totals) {
+  Block chains(const std::vector<Box>& chunks, const std::vector<Exprs>& totals, Tile stretch) {
     const Box& box = chunks[0];
     const bool is_full = box[b_.row].length == b_.tile_rows && box[b_.column].length == b_.tile_columns;
     const int64_t depth = box[b_.depth].length;
     const int64_t unroll = b_.transposes                         ? nest_.vector_lanes(planner_.target)
                            : is_full && (depth > 4 || b_.sweeps) ? 4
                                                                  : 1;
-    return for_tiles(module_, depth, unroll, Binding::serial, [&](Expr start, int64_t count) {
+    return for_tiles(module_, stretch.length, unroll, Binding::serial, [&](Expr offset, int64_t count) {
+      const Expr start = stretch.start + offset;
       Block steps;
       for (std::size_t i = 0; i < chunks.size(); ++i) append(steps, links(chunks[i], totals[i], start, count));
       const int64_t each = box.work() / depth * std::ssize(chunks);

@@ -140,7 +140,8 @@ class Merger {
       }
       planner_.choose(Choice::merge_statements, last - first > 1);
       const bool unrolls = planner_.choose(Choice::unroll_short_axes, !can_stay_rolled({first, last}));
-      merged.push_back(item_of(join({first, last}, summed, unrolls)));
+      const Exprs loops = unrolls ? joined(long_axes_, shared_rows({first, last})) : first->unit.statement.all_axes();
+      merged.push_back(item_of(join({first, last}, summed, loops)));
       first = last;
     }
     return merged;
@@ -165,7 +166,8 @@ class Merger {
     Items merged;
     int64_t unrolled = 0;
     for (const std::span<const Item> run : runs) {
-      const Statement& statement = merged.emplace_back(item_of(join(run, {}, false))).unit.statement;
+      const Statement& statement =
+          merged.emplace_back(item_of(join(run, {}, run[0].unit.statement.axes))).unit.statement;
       const int64_t size = cost_of(statement.operands()).total();
       if (size > kLargestKernel) return {};
       unrolled += size * point_count(short_axes_of(statement));
@@ -207,10 +209,35 @@ class Merger {
     return !long_axes_.empty() && ((is_dense && !first.summed) || extent_of(short_axes.back()) >= kWorthLanes);
   }
 
-  /// One statement that does the work of all, with each value passed on to the later ones that would load it.
-  Statement join(std::span<const Item> members, Expr summed, bool unrolls) const {
+  /// The short axes that count rows which no member mixes, like a small batch. Unrolled, each row would be a stream of
+  /// its own through memory.
+  Exprs shared_rows(std::span<const Item> members) const {
+    std::vector<Touch> touches;
+    for (const Item& member : members) touches.insert(touches.end(), member.footprint.begin(), member.footprint.end());
+    const Footprint footprint = by_buffer(std::move(touches));
+    Exprs rows = short_axes_of(members[0].unit.statement);
+    std::erase_if(rows, [&](Expr axis) {
+      const auto has_long_rows = [&](const Item& member) {
+        const Statement& statement = member.unit.statement;
+        return !statement.summed && contains(statement.axes, axis) && extent_of(statement.axes.back()) > kShortAxis &&
+               !has_guard(statement, {axis});
+      };
+      const auto keeps_to_row = [&](const Touch& touch) {
+        const auto moves = [&](const Span& span) { return contains(span.variables, axis); };
+        return !touch.writes || (touch.dimension_of(axis) >= 0 && std::ranges::count_if(touch.spans, moves) == 1);
+      };
+      return !planner_.choose(Choice::keep_rows_rolled, extent_of(axis) >= kWorthLanes &&
+                                                            std::ranges::all_of(members, has_long_rows) &&
+                                                            std::ranges::all_of(footprint, keeps_to_row));
+    });
+    return rows;
+  }
+
+  /// One statement over `loops` that does the work of all, with each value passed on to the later ones that would load
+  /// it.
+  static Statement join(std::span<const Item> members, Expr summed, const Exprs& loops) {
     Statement result{.axes = members[0].unit.statement.all_axes(), .summed = summed};
-    std::erase_if(result.axes, [&](Expr axis) { return axis == summed || (unrolls && !contains(long_axes_, axis)); });
+    std::erase_if(result.axes, [&](Expr axis) { return axis == summed || !contains(loops, axis); });
     std::unordered_map<Expr, std::size_t> written;
     for (const Item& member : members) {
       const Statement& statement = member.unit.statement;
@@ -218,7 +245,7 @@ class Merger {
         const auto found = written.find(load);
         return found == written.end() ? load : result.writes[found->second].value;
       });
-      std::vector<Write> writes = unroll(statement, unrolls ? short_axes_of(statement) : Exprs()).writes;
+      std::vector<Write> writes = unroll(statement, without(statement.axes, loops)).writes;
       for (Write& write : writes) {
         Exprs index = write.target->operands;
         for (Expr& term : index) term = forward(term);

@@ -170,6 +170,16 @@ TEST(Plan, RunsABatchOfSmallVectorsInRegistersAlone) {
   EXPECT_EQ(plan.workspace.bytes(), 0);
 }
 
+TEST(Plan, UnrollsThePiecesOfAConcatenationButNotASmallBatch) {
+  const auto size_for = [](int64_t rows) {
+    const Graph graph = trace({{f32, {rows, 1, 64}}}, [](const Values& x) {
+      return Values{concatenate(std::array{x[0] * 2, x[0] + 1}, 1) * 3};
+    });
+    return code_size(plan_for(graph).kernels[0].steps);
+  };
+  EXPECT_EQ(size_for(16), size_for(8));
+}
+
 TEST(Plan, UpdatesADonatedInputInPlace) {
   const Graph graph = trace({{f64, {100'000}}, {f64, {1}}, {i64, {}}},
                             [](const Values& x) { return Values{dynamic_update_slice(x[0], x[1], std::array{x[2]})}; });
@@ -262,15 +272,22 @@ TEST(Plan, HasTheSameCodeForTenTimesTheTripCount) {
 
 // The code cannot run on every host, but it can be generated on all.
 TEST(CpuBackend, GeneratesAvx512) {
-  cpu::Machine machine = cpu::find_machine({.threads = 1});
-  if (!machine.is_x86()) GTEST_SKIP() << "the host is not x86-64";
-  machine.cpu = "x86-64-v4";
-  machine.features.clear();
-  machine.target = {.vector_bytes = 64, .vector_registers = 32};
+  const cpu::Machine machine = cpu::cross_machine("x86_64-linux-gnu", "x86-64-v4");
   for (uint64_t seed = 1; seed <= 8; ++seed) {
     const RandomProgram program = random_model(seed);
     const plan::Plan plan = plan::make_plan(program.graph, strides_of(program.inputs), machine.target);
     EXPECT_THAT(cpu::to_assembly(cpu::to_llvm(plan, machine), machine), HasSubstr("zmm")) << seed;
+  }
+}
+
+TEST(CpuBackend, KeepsTheVectorsOfALongChainInStepOnEveryTarget) {
+  const Graph graph = trace({{f64, {999}}}, [](const Values& x) { return Values{tanh(x[0])}; });
+  for (const auto& [triple, cpu] : {std::pair{"x86_64-linux-gnu", "x86-64-v3"},
+                                    {"x86_64-linux-gnu", "x86-64-v4"},
+                                    {"aarch64-linux-gnu", "generic"}}) {
+    const cpu::Machine machine = cpu::cross_machine(triple, cpu);
+    EXPECT_THAT(cpu::to_assembly(cpu::to_llvm(plan_for(graph, machine.target), machine), machine), HasSubstr("NO_APP"))
+        << cpu;
   }
 }
 
