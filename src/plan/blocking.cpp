@@ -42,6 +42,17 @@ bool all_loads(Expr factor, const std::function<bool(Expr)>& holds) {
   return std::ranges::all_of(loads_of({&factor, 1}), holds);
 }
 
+/// Whether a factor runs across the lanes, and meets too few rows to repay packing it. From memory that takes more,
+/// since packing leaves the arithmetic idle.
+bool suits_transposition(const Planner& planner, const Nest& nest, Expr factor) {
+  const Exprs rows = row_axes(nest);
+  if (!nest.lanes || !factor->reads_memory || rows.size() > 1) return false;
+  return all_loads(factor, [&](Expr load) {
+    return stride_along(load, nest.summed) == 1 && is_strided(load, nest.lanes) &&
+           point_count(rows) <= (planner.is_in_memory(load) ? kChains : kChains / 2);
+  });
+}
+
 /// The largest size up to `most` that leaves no ragged end, unless that would be much smaller.
 int64_t even_size(int64_t extent, int64_t most) {
   for (int64_t size = std::min(extent, most); 2 * size > most; --size) {
@@ -129,16 +140,13 @@ class Blocker {
     b_.tile_rows = rows >= 4 * most ? most : ceil_divide(rows, ceil_divide(rows, most));
   }
 
-  /// A factor that is used once is transposed in registers on its way in. One vector of chains would wait for itself,
-  /// which matters unless it waits for memory. So there is a second: of more columns, if their lines do not then fight
-  /// over one set of the cache, or else of the next chunk.
+  /// A factor that is hardly reused is transposed in registers on its way in. A few vectors of chains would wait for
+  /// themselves, which matters unless they wait for memory. So there is a second: of more columns, if their lines do
+  /// not then fight over one set of the cache, or else of the next chunk.
   void choose_transposition() {
-    const auto runs_across = [&](Expr load) {
-      return stride_along(load, b_.depth) == 1 && is_strided(load, b_.column);
-    };
     const auto* const factor =
-        std::ranges::find_if(b_.factors, [&](Expr e) { return e->reads_memory && all_loads(e, runs_across); });
-    b_.transposes = planner_.choose(Choice::transpose_factor, reuse_ == 1 && !hoists() && factor != b_.factors.end());
+        std::ranges::find_if(b_.factors, [&](Expr e) { return suits_transposition(planner_, nest_, e); });
+    b_.transposes = planner_.choose(Choice::transpose_factor, !hoists() && factor != b_.factors.end());
     if (!b_.transposes) return;
     const int64_t vector = nest_.vector_lanes(target_);
     const int64_t columns = extent_of(b_.column);
@@ -149,10 +157,14 @@ class Blocker {
     const Expr load = loads_of({factor, 1})[0];
     const int64_t apart = stride_along(load, b_.column).value_or(1) * size_of(load->dtype);
     const int64_t most = std::min(columns, kWays * kWayBytes / std::gcd(apart, kWayBytes));
-    const bool wants_two = !planner_.is_in_memory(load);
+    // The transposition itself takes `vector` registers for each vector of chains.
+    const bool has_few_chains =
+        2 * reuse_ < kChains || (reuse_ < kChains && 2 * (reuse_ + vector) <= target_.vector_registers);
+    const bool wants_two = has_few_chains && !planner_.is_in_memory(load);
     const bool takes_two = planner_.choose(Choice::transpose_two_vectors, wants_two && 2 * vector <= most);
     b_.tile_columns = takes_two ? 2 * vector : std::min(vector, most);
-    b_.pairs_chunks = planner_.choose(Choice::transpose_two_chunks, !takes_two && (wants_two || !b_.spreads));
+    b_.pairs_chunks =
+        planner_.choose(Choice::transpose_two_chunks, has_few_chains && !takes_two && (wants_two || !b_.spreads));
   }
 
   /// A factor that is dense along an outer summed axis needs a block deep enough for several steps along that.
@@ -185,7 +197,8 @@ class Blocker {
     if (!is_plain(factor, b_.depth)) return reuse_ > b_.tile_rows;
     const bool is_compact = !factor->reads_memory ||
                             std::abs(*stride_along(factor, b_.depth)) * b_.block_depth * bytes_ <= target_.l1_bytes / 2;
-    return reuse_ >= kPackingReuse && !is_compact;
+    const bool is_in_memory = all_loads(factor, [&](Expr load) { return planner_.is_in_memory(load); });
+    return reuse_ >= (is_in_memory ? kChains + 1 : kPackingReuse) && !is_compact;
   }
 
   /// Sizes of 1, but for the private axes and those that are dense in `factors`. Returns the elements.
@@ -237,7 +250,7 @@ class Blocker {
       return std::abs(stride_along(load, b_.depth).value_or(0)) > b_.tile_columns;
     };
     const auto is_far = [&](Expr factor) { return is_far_column(factor) && all_loads(factor, has_long_rows); };
-    return reuse_ <= b_.tile_rows && packed_columns_.empty() && !b_.transposes &&
+    return reuse_ <= std::max(b_.tile_rows, kChains) && packed_columns_.empty() && !b_.transposes &&
            extent_of(b_.column) > b_.tile_columns && !is_private(b_.column) && std::ranges::any_of(b_.factors, is_far);
   }
 
@@ -370,7 +383,8 @@ class Blocker {
 
 Blocking block_contraction(const Planner& planner, const Nest& nest) { return Blocker(planner, nest).run(); }
 
-double contraction_cost(const Target& target, const Nest& nest) {
+double contraction_cost(const Planner& planner, const Nest& nest) {
+  const Target& target = planner.target;
   if (!nest.lanes) return 0;  // There is no kept axis, and so nothing to choose from.
   const int64_t reuse = point_count(row_axes(nest));
   const int64_t width = nest.vector_lanes(target);
@@ -381,8 +395,20 @@ double contraction_cost(const Target& target, const Nest& nest) {
   // Each multiply-add also pays for its share of the loads, which a thin tile spreads over little.
   double each = 1 + 0.5 / static_cast<double>(std::min<int64_t>(reuse, 4)) + (columns <= width ? 0.5 : 0);
   for (const Expr factor : {nest.writes[0].value, nest.writes[0].factor}) {
-    if (depends_on(factor, nest.lanes) && !can_hoist(target, nest, factor))
-      each += (is_dense(factor, nest.lanes) ? 2 : assembly) / static_cast<double>(reuse);
+    if (!depends_on(factor, nest.lanes)) {
+      // A tile takes a few elements from each line of a factor that lies along its rows, and waits for far ones.
+      const auto stalls = [&](Expr load) {
+        return planner.is_far(load) && stride_along(load, nest.summed).value_or(0) * size_of(load->dtype) > kDenseBytes;
+      };
+      if (factor->reads_memory && all_loads(factor, stalls))
+        each += 2 / static_cast<double>(ceil_divide(columns, width));
+    } else if (!can_hoist(target, nest, factor)) {
+      const bool transposes = reuse > 1 && suits_transposition(planner, nest, factor);
+      each += (is_dense(factor, nest.lanes) ? 2
+               : transposes                 ? std::log2(width)
+                                            : assembly) /
+              static_cast<double>(reuse);
+    }
   }
   const Expr result = nest.writes.back().target;
   const double chunks = std::ceil(depth / ir::kSumBlock);

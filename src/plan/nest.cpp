@@ -183,7 +183,7 @@ Nest make_nest(const Planner& planner, const Statement& statement, const Tiles& 
     std::map<BufferId, int> layouts = layouts_for(module, nest);
     flatten(module, nest, layouts);
     collapse_axes(planner, nest);
-    double cost = (nest.form == Form::contraction ? contraction_cost : map_cost)(planner.target, nest);
+    double cost = nest.form == Form::contraction ? contraction_cost(planner, nest) : map_cost(planner.target, nest);
     // Whatever reads a buffer later most likely has other operands in row-major order.
     constexpr double kTransposedLayoutCost = 1.1;
     const auto is_transposed = [&](const auto& entry) {

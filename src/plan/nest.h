@@ -62,7 +62,7 @@ Block bind_map(const Planner& planner, const Nest& nest);
 Block bind_scatter(const Planner& planner, const Nest& nest);
 Block bind_reduction(const Planner& planner, const Nest& nest);
 
-double contraction_cost(const Target& target, const Nest& nest);
+double contraction_cost(const Planner& planner, const Nest& nest);
 Block bind_contraction(const Planner& planner, const Nest& nest);
 
 }  // namespace cotan::plan

@@ -92,6 +92,23 @@ TEST(Contraction, NeedsNoTemporaryTheSizeOfAnOperandNorASecondKernel) {
   }
 }
 
+TEST(Contraction, HasTheInterpretersBitsForAFewRowsAgainstALargeMatrix) {
+  Random random(GTEST_FLAG_GET(random_seed));
+  for (const int64_t rows : {2, 3, 4, 7, 8, 9, 16}) {
+    for (const int summed : {0, 1}) {
+      const DType dtype = one_of(random, std::vector{f32, f64});
+      const Types types{{dtype, {rows, 300}}, {dtype, summed == 0 ? Shape{300, 203} : Shape{203, 300}}};
+      const Graph graph = trace(types, [&](const Values& x) {
+        return Values{contract(x[0], x[1], {}, {}, {1}, {summed}), contract(x[1], x[0], {}, {}, {summed}, {1}) * 2};
+      });
+      const Tensors inputs = mapped(types, [&](const Type& type) { return random_tensor(random, type, false); });
+      const Tensors expected = interpret(graph, inputs);
+      for (const auto& [name, machine] : sublist(machines(), 0, 3))
+        ASSERT_EQ(first_difference(expected, run_compiled(graph, inputs, machine)), "") << name << to_string(graph);
+    }
+  }
+}
+
 Graph bf16_product(const Shape& lhs, const Shape& rhs) {
   return trace({{bf16, lhs}, {bf16, rhs}},
                [](const Values& x) { return Values{contract(x[0], x[1], {}, {}, {1}, {0})}; });
