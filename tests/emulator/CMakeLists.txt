@@ -5,8 +5,8 @@ add_library(emulator SHARED emulator.cpp block.cpp ptx.cpp)
 target_include_directories(emulator PUBLIC ..)
 target_compile_definitions(emulator PRIVATE EMULATOR_COMPILER="${CMAKE_CXX_COMPILER}"
                                             EMULATOR_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
-# ThreadSanitizer cannot follow a switch between fibers.
-set_source_files_properties(block.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+# ThreadSanitizer cannot follow a switch between fibers, and their many live frames slow AddressSanitizer to a crawl.
+set_source_files_properties(block.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=address,thread)
 target_link_libraries(emulator PRIVATE Boost::context ${CMAKE_DL_LIBS})
 
 add_library(stand_in SHARED stand_in.cpp)
