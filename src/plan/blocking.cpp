@@ -14,6 +14,8 @@ namespace {
 constexpr int64_t kPackingReuse = 24;
 /// Enough chains to keep two pipes busy through the latency of an FMA.
 constexpr int64_t kChains = 8;
+/// With up to so many rows, a large factor is streamed past the register tile instead.
+constexpr int64_t kFewRows = 8;
 /// Along the axis that is dense in memory, a packed block should take this many bytes, or it wastes most of each line.
 constexpr int64_t kDenseBytes = 2 * kCacheLine;
 
@@ -49,7 +51,7 @@ bool suits_transposition(const Planner& planner, const Nest& nest, Expr factor) 
   if (!nest.lanes || !factor->reads_memory || rows.size() > 1) return false;
   return all_loads(factor, [&](Expr load) {
     return stride_along(load, nest.summed) == 1 && is_strided(load, nest.lanes) &&
-           point_count(rows) <= (planner.is_in_memory(load) ? kChains : kChains / 2);
+           point_count(rows) <= (planner.is_in_memory(load) ? kFewRows : kFewRows / 2);
   });
 }
 
@@ -198,7 +200,7 @@ class Blocker {
     const bool is_compact = !factor->reads_memory ||
                             std::abs(*stride_along(factor, b_.depth)) * b_.block_depth * bytes_ <= target_.l1_bytes / 2;
     const bool is_in_memory = all_loads(factor, [&](Expr load) { return planner_.is_in_memory(load); });
-    return reuse_ >= (is_in_memory ? kChains + 1 : kPackingReuse) && !is_compact;
+    return reuse_ >= (is_in_memory ? kFewRows + 1 : kPackingReuse) && !is_compact;
   }
 
   /// Sizes of 1, but for the private axes and those that are dense in `factors`. Returns the elements.
@@ -250,7 +252,7 @@ class Blocker {
       return std::abs(stride_along(load, b_.depth).value_or(0)) > b_.tile_columns;
     };
     const auto is_far = [&](Expr factor) { return is_far_column(factor) && all_loads(factor, has_long_rows); };
-    return reuse_ <= std::max(b_.tile_rows, kChains) && packed_columns_.empty() && !b_.transposes &&
+    return reuse_ <= std::max(b_.tile_rows, kFewRows) && packed_columns_.empty() && !b_.transposes &&
            extent_of(b_.column) > b_.tile_columns && !is_private(b_.column) && std::ranges::any_of(b_.factors, is_far);
   }
 

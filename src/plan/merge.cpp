@@ -48,8 +48,9 @@ bool has_many_short_axes(const Statement& statement) {
 }
 
 /// The axes that stay loops whatever the statement is merged with, by id.
-Exprs long_axes_of(const Planner& planner, const Statement& statement, const Exprs& looped, const Exprs& guarded) {
-  Exprs unrolled = short_ones(without(statement.axes, looped));
+Exprs long_axes_of(const Planner& planner, const Statement& statement, const Exprs& looped, const Exprs& batches,
+                   const Exprs& guarded) {
+  Exprs unrolled = short_ones(without(without(statement.axes, looped), batches));
   if (has_many_short_axes(statement)) std::erase_if(unrolled, [&](Expr axis) { return !contains(guarded, axis); });
   std::ranges::stable_sort(unrolled, {}, extent_of);
   const auto keeps_longest = [&] {
@@ -83,6 +84,34 @@ Exprs guarded_axes(const Tree& tree) {
     }
   }
   return guarded;
+}
+
+/// The short axes that count long rows which no map mixes, like a small batch. Unrolling would merge nothing more, and
+/// make each row a stream of its own through memory.
+Exprs batch_axes(const Planner& planner, const Tree& tree) {
+  std::unordered_map<Expr, bool> is_batch;
+  std::vector<Touch> touches;
+  for (const Unit& unit : tree) {
+    if (!is_map(unit)) continue;
+    const Statement& statement = unit.statement;
+    std::ranges::move(footprint_of(unit), std::back_inserter(touches));
+    for (const Expr axis : short_ones(statement.axes)) {
+      bool& holds = is_batch.try_emplace(axis, extent_of(axis) >= kWorthLanes).first->second;
+      holds = holds && extent_of(statement.axes.back()) > kShortAxis && !has_guard(statement, {axis});
+    }
+  }
+  for (const Touch& touch : by_buffer(std::move(touches))) {
+    for (const Span& span : touch.spans) {
+      for (const Expr axis : span.variables) {
+        if (touch.writes && span.index != axis) is_batch[axis] = false;
+      }
+    }
+  }
+  Exprs axes;
+  for (const auto& [axis, holds] : is_batch) {
+    if (planner.choose(Choice::keep_batch_rolled, holds)) axes.push_back(axis);
+  }
+  return axes;
 }
 
 /// Whether statements over the same axes meet only element for element, or fill separate pieces of a buffer.
@@ -140,8 +169,7 @@ class Merger {
       }
       planner_.choose(Choice::merge_statements, last - first > 1);
       const bool unrolls = planner_.choose(Choice::unroll_short_axes, !can_stay_rolled({first, last}));
-      const Exprs loops = unrolls ? joined(long_axes_, shared_rows({first, last})) : first->unit.statement.all_axes();
-      merged.push_back(item_of(join({first, last}, summed, loops)));
+      merged.push_back(item_of(join({first, last}, summed, unrolls)));
       first = last;
     }
     return merged;
@@ -166,8 +194,7 @@ class Merger {
     Items merged;
     int64_t unrolled = 0;
     for (const std::span<const Item> run : runs) {
-      const Statement& statement =
-          merged.emplace_back(item_of(join(run, {}, run[0].unit.statement.axes))).unit.statement;
+      const Statement& statement = merged.emplace_back(item_of(join(run, {}, false))).unit.statement;
       const int64_t size = cost_of(statement.operands()).total();
       if (size > kLargestKernel) return {};
       unrolled += size * point_count(short_axes_of(statement));
@@ -209,35 +236,10 @@ class Merger {
     return !long_axes_.empty() && ((is_dense && !first.summed) || extent_of(short_axes.back()) >= kWorthLanes);
   }
 
-  /// The short axes that count rows which no member mixes, like a small batch. Unrolled, each row would be a stream of
-  /// its own through memory.
-  Exprs shared_rows(std::span<const Item> members) const {
-    std::vector<Touch> touches;
-    for (const Item& member : members) touches.insert(touches.end(), member.footprint.begin(), member.footprint.end());
-    const Footprint footprint = by_buffer(std::move(touches));
-    Exprs rows = short_axes_of(members[0].unit.statement);
-    std::erase_if(rows, [&](Expr axis) {
-      const auto has_long_rows = [&](const Item& member) {
-        const Statement& statement = member.unit.statement;
-        return !statement.summed && contains(statement.axes, axis) && extent_of(statement.axes.back()) > kShortAxis &&
-               !has_guard(statement, {axis});
-      };
-      const auto keeps_to_row = [&](const Touch& touch) {
-        const auto moves = [&](const Span& span) { return contains(span.variables, axis); };
-        return !touch.writes || (touch.dimension_of(axis) >= 0 && std::ranges::count_if(touch.spans, moves) == 1);
-      };
-      return !planner_.choose(Choice::keep_rows_rolled, extent_of(axis) >= kWorthLanes &&
-                                                            std::ranges::all_of(members, has_long_rows) &&
-                                                            std::ranges::all_of(footprint, keeps_to_row));
-    });
-    return rows;
-  }
-
-  /// One statement over `loops` that does the work of all, with each value passed on to the later ones that would load
-  /// it.
-  static Statement join(std::span<const Item> members, Expr summed, const Exprs& loops) {
+  /// One statement that does the work of all, with each value passed on to the later ones that would load it.
+  Statement join(std::span<const Item> members, Expr summed, bool unrolls) const {
     Statement result{.axes = members[0].unit.statement.all_axes(), .summed = summed};
-    std::erase_if(result.axes, [&](Expr axis) { return axis == summed || !contains(loops, axis); });
+    std::erase_if(result.axes, [&](Expr axis) { return axis == summed || (unrolls && !contains(long_axes_, axis)); });
     std::unordered_map<Expr, std::size_t> written;
     for (const Item& member : members) {
       const Statement& statement = member.unit.statement;
@@ -245,7 +247,7 @@ class Merger {
         const auto found = written.find(load);
         return found == written.end() ? load : result.writes[found->second].value;
       });
-      std::vector<Write> writes = unroll(statement, without(statement.axes, loops)).writes;
+      std::vector<Write> writes = unroll(statement, unrolls ? short_axes_of(statement) : Exprs()).writes;
       for (Write& write : writes) {
         Exprs index = write.target->operands;
         for (Expr& term : index) term = forward(term);
@@ -270,13 +272,14 @@ void merge_in(const Planner& planner, Tree& tree, const Exprs& steps) {
   Items items;
   std::vector<Exprs> axes_by_key;
   std::map<std::vector<int>, int> keys;
+  const Exprs batches = batch_axes(planner, tree);
   const Exprs guarded = guarded_axes(tree);
   for (Unit& unit : tree) {
     Footprint footprint = footprint_of(unit);
     Item& item = items.emplace_back(Item{std::move(unit), std::move(footprint)});
     merge_in(planner, item.unit.body, joined(steps, item.unit.axis ? Exprs{item.unit.axis} : item.unit.launch.axes));
     if (!is_map(item.unit)) continue;
-    const Exprs axes = long_axes_of(planner, item.unit.statement, steps, guarded);
+    const Exprs axes = long_axes_of(planner, item.unit.statement, steps, batches, guarded);
     std::vector<int> ids;
     for (const Expr axis : axes) ids.push_back(axis->id);
     const auto [entry, is_new] = keys.emplace(ids, axes_by_key.size());

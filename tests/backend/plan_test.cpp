@@ -172,12 +172,16 @@ TEST(Plan, RunsABatchOfSmallVectorsInRegistersAlone) {
 
 TEST(Plan, UnrollsThePiecesOfAConcatenationButNotASmallBatch) {
   const auto size_for = [](int64_t rows) {
-    const Graph graph = trace({{f32, {rows, 1, 64}}}, [](const Values& x) {
-      return Values{concatenate(std::array{x[0] * 2, x[0] + 1}, 1) * 3};
+    const Graph graph = trace({{f32, {rows, 4, 512}}}, [](const Values& x) {
+      const Value gate = slice_axis(x[0], 1, 2, 2);
+      return Values{tanh(concatenate(std::array{tanh(slice_axis(x[0], 1, 0, 2)) * gate, sigmoid(gate)}, 1))};
     });
-    return code_size(plan_for(graph).kernels[0].steps);
+    const plan::Plan plan = plan_for(gradient(graph, {true}));
+    int64_t size = 0;
+    for (const kernel::Kernel& kernel : plan.kernels) size += code_size(kernel.steps);
+    return size;
   };
-  EXPECT_EQ(size_for(16), size_for(8));
+  for (const int64_t rows : {8, 12, 16}) EXPECT_EQ(size_for(rows), size_for(17)) << rows;
 }
 
 TEST(Plan, UpdatesADonatedInputInPlace) {
