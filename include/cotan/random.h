@@ -17,7 +17,7 @@ Array fold_in(const Operand& key, const Array& data);
 
 /// Every value of the unsigned `dtype` is equally likely.
 Array bits(const Operand& key, const Shape& shape = {}, DType dtype = u32);
-/// Mean 0 and variance 1.
+/// Mean 0 and variance 1. Here and in `uniform`, `dtype` is f32 or f64.
 Array normal(const Operand& key, const Shape& shape = {}, DType dtype = f64);
 
 // The arrays that these take broadcast to `shape`. Where `high` is not above `low`, the result is `low`.

@@ -112,4 +112,6 @@ def trace(f: Callable[..., Any], *args: Any) -> Program:
 
 def compile(program: Program, **options: Unpack[CompileOptions]) -> Executable:
     """Raises Error, saying why, if the backend is unknown or cannot run here."""
+    if not isinstance(program, Program):
+        raise TypeError(f"compile takes a Program, not {type(program).__name__}; make one with trace, or use jit")
     return _core.compile(program, checked_options(options))

@@ -139,7 +139,8 @@ void define_conversions(Class& array) {
       .def("__index__", [](const Array& x) {
         if (x.is_symbolic()) {
           throw Error(
-              "a traced array cannot be a size or a count; pass it to jit in static_argnums, or use for_loop or cond");
+              "a traced array cannot be a size, a count or a slice's bound; pass it to jit in static_argnums, or use "
+              "dynamic_slice, for_loop or cond");
         }
         if (x.dtype() == boolean || x.dtype() > u64 || x.ndim() != 0) {
           throw nb::type_error("only an integer array without axes can be used as an integer");

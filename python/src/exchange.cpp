@@ -235,6 +235,11 @@ void release_buffer(PyObject* /*self*/, Py_buffer* buffer) noexcept {
 
 nb::object dlpack_exporter(nb::handle self) {
   const auto& x = nb::cast<const Array&>(self, false);
+  if (x.is_symbolic()) {
+    throw Error(
+        "a symbolic array has no elements to give to NumPy or another library; use Cotan's own functions on it, such "
+        "as ct.sin, and where or cond to choose");
+  }
   const void* const data = address_of(x);
   const std::vector<std::size_t> shape(x.shape().begin(), x.shape().end());
   const nb::dlpack::dtype type{static_cast<std::uint8_t>(format_of(x.dtype()).code),

@@ -47,6 +47,7 @@ void bind_scope(nb::module_& core, nb::module_& module) {
       "value"_a, "Replaces a buffer for the rest of the pass.");
   define(scope, "next_key", [](const Scope& self) { return self.next_key(); }, "A new random key, in training.");
   scope.attr("__hash__") = nb::none();
+  nb::implicitly_convertible<nn::Variables, Scope>();
   define(core, "init_variables", nn::detail::init);
   define(module, "count_elements", nn::count_elements, "arrays"_a, "The number of elements in all the arrays.");
   define(core, "in_sequence",

@@ -49,7 +49,13 @@ ir::Window pooling_window(const Array& x, const Shape& sizes, const WindowOption
 
 Arrays normalized(const Arrays& operands, const BatchNormOptions& options) {
   require_real(operands);
+  if (!(options.epsilon >= 0)) refuse("epsilon must be at least 0, not {}", options.epsilon);
   const int axis = axis_of(operands[0], options.axis);
+  for (const Array& each : std::span(operands).subspan(1)) {
+    if (each.shape() == Shape{operands[0].shape(axis)}) continue;
+    refuse("{} has {} features along axis {}, so each other argument must be a vector of as many, not {}",
+           describe(operands[0]), operands[0].shape(axis), axis, describe(each));
+  }
   return build_all(
       coerce_all(operands, float_dtype(common_dtype(operands))),
       [&](ir::Builder& /*builder*/, const ir::Values& x) { return ir::batch_norm(x, axis, options.epsilon); });

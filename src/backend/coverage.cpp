@@ -11,6 +11,8 @@
 namespace cotan::backend {
 namespace {
 
+static_assert(kFormulas.size() == static_cast<std::size_t>(ir::Formula::scan) + 1);
+
 constexpr Fidelity kSame = Fidelity::bit_identical;
 constexpr Fidelity kNear = Fidelity::envelope;
 constexpr Fidelity kNone = Fidelity::absent;

@@ -67,7 +67,8 @@ Optimizer adam_with(Schedule learning_rate, const AdamOptions& options, bool is_
 
 Array& entry(NamedArrays& state, const std::string& name, const Shape& shape) {
   const auto found = state.find(name);
-  if (found == state.end()) refuse("the state has no '{}': make it with this optimiser's `init`", name);
+  if (found == state.end())
+    refuse("the state has no '{}': make it with this optimiser's `init`, or give `train_state` this optimiser", name);
   if (found->second.shape() != shape) {
     refuse("'{}' of the state is {}, but should have shape {}", name, describe(found->second), describe(shape));
   }

@@ -25,6 +25,9 @@ TEST_F(Errors, NameTheLineOfAnOperator) {
 TEST_F(Errors, NameTheFunctionThatWasCalledRatherThanThoseItUses) {
   EXPECT_REFUSED(matmul(x, x), "matmul: cannot contract f32[2,3] with f32[2,3]: 3 != 2");
   EXPECT_REFUSED(softmax(x, 2), "softmax: axis 2 is out of range for f32[2,3]");
+  EXPECT_REFUSED(batch_norm(x, v, v, v, v), "batch_norm: f32[2,3] has 3 features along axis 1");
+  EXPECT_REFUSED(batch_norm_training(x, x[0], x[0], {.epsilon = -2}),
+                 "batch_norm_training: epsilon must be at least 0");
   EXPECT_REFUSED(mean(v, {0, -1}), "mean: axis 0 of i32[4] is named twice");
   EXPECT_REFUSED(max(zeros({0})), "max: f64[0] has no elements");
   EXPECT_REFUSED(where(x > 0, x, v), "where: cannot broadcast bool[2,3], f32[2,3] with i32[4]");

@@ -219,6 +219,19 @@ def test_reading_a_symbolic_array_points_to_cond(read):
         ct.jit(lambda x: read(x))(1.0)
 
 
+@pytest.mark.parametrize(
+    ("mistake", "advice"),
+    [
+        (lambda: ct.jit(lambda x: np.sin(x))(1.0), "NumPy.*ct.sin"),
+        (lambda: ct.jit(lambda x, i: x[i : i + 1])(ct.ones(3), 0), "dynamic_slice"),
+        (lambda: ct.compile(ct.sin), "takes a Program.*trace"),
+    ],
+)
+def test_a_common_mistake_is_told_its_remedy(mistake, advice):
+    with pytest.raises((ct.Error, TypeError), match=advice):
+        mistake()
+
+
 def test_a_notebook_shows_arrays_programs_and_plans():
     table = ct.reshape(ct.arange(400), (20, 20))._repr_html_()
     assert table.count("<tr>") == 12 and "<td>399</td>" in table and "<td>200</td>" not in table

@@ -45,6 +45,13 @@ def test_layers_name_and_shape_their_variables():
     assert ct.jit(lambda variables, x: model(nn.Scope(variables), x))(variables, x).tolist() == [[1] * 5] * 2
 
 
+@pytest.mark.parametrize("model", [nn.Linear(2), nn.Sequential(nn.Linear(2), ct.tanh)])
+def test_a_layer_takes_variables_in_place_of_a_scope(model):
+    x = normal(4, 3)
+    variables = nn.init(KEY, model, x)
+    assert model(variables, x).tolist() == model(nn.Scope(variables), x).tolist()
+
+
 def test_a_run_learns_and_resumes_with_the_same_bits():
     model = nn.Sequential(nn.Linear(16), nn.BatchNorm(), nn.gelu, nn.Dropout(0.1), nn.Linear(2))
     x = normal(64, 3)

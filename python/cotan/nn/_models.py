@@ -39,8 +39,9 @@ class Sequential:
     def __init__(self, *layers: Layer) -> None:
         self.layers = layers
 
-    def __call__(self, scope: Scope, x: ArrayLike) -> Array:
-        return _core.in_sequence([with_scope(layer) for layer in self.layers], scope, x)
+    def __call__(self, scope: Scope | Variables, x: ArrayLike) -> Array:
+        root = scope if isinstance(scope, Scope) else Scope(scope)
+        return _core.in_sequence([with_scope(layer) for layer in self.layers], root, x)
 
 
 def init(key: ArrayLike, model: Callable[..., Any], *inputs: Any, dtype: DTypeLike = "float32") -> Variables:
