@@ -39,16 +39,22 @@ bool is_allocated(const void* first, std::size_t bytes) {
   return start + bytes <= after->first + after->second.size();
 }
 
+/// It owns them as a driver would, also those whose destruction a test makes fail.
+std::map<void*, std::shared_ptr<void>>& objects() {
+  static std::map<void*, std::shared_ptr<void>> all;
+  return all;
+}
+
 template <class T>
 int create(void** handle, T value) {
-  *handle = std::make_unique<T>(std::move(value)).release();
+  const auto object = std::make_shared<T>(std::move(value));
+  objects()[*handle = object.get()] = object;
   ++record().live;
   return 0;
 }
 
-template <class T>
-int destroy(void* handle) {
-  const std::unique_ptr<T> owned(static_cast<T*>(handle));
+int forget(void* handle) {
+  if (objects().erase(handle) == 0) return kInvalid;
   --record().live;
   return 0;
 }
@@ -103,7 +109,7 @@ struct Driver {
 
   int create_stream(void** stream, unsigned /*flags*/) const { return if_current(create(stream, 0)); }
   int finish(void* /*stream*/) const { return if_current(); }
-  int destroy_stream(void* stream) const { return if_current(destroy<int>(stream)); }
+  int destroy_stream(void* stream) const { return if_current(forget(stream)); }
   int create_event(void** event, unsigned /*flags*/) const { return if_current(create(event, Moment())); }
   int record(void* event, void* /*stream*/) const {
     return *static_cast<Moment*>(event) = Moment::clock::now(), if_current();
@@ -114,7 +120,7 @@ struct Driver {
         std::chrono::duration<float, std::milli>(*static_cast<Moment*>(second) - *static_cast<Moment*>(first)).count();
     return if_current();
   }
-  int destroy_event(void* event) const { return if_current(destroy<Moment>(event)); }
+  int destroy_event(void* event) const { return if_current(forget(event)); }
 
   /// The binary is the source.
   int load(void** module, const void* binary) const {
@@ -123,7 +129,7 @@ struct Driver {
     return if_current(
         create(module, Loaded{&built.try_emplace(source, is_cuda ? "cuda" : "hip", source).first->second}));
   }
-  int unload(void* module) const { return if_current(destroy<Loaded>(module)); }
+  int unload(void* module) const { return if_current(forget(module)); }
   int function(void** kernel, void* module, const char* kernel_name) const {
     Loaded& loaded = *static_cast<Loaded*>(module);
     const Kernel& found =
@@ -200,7 +206,7 @@ struct Compiler {
     const std::string& source = *static_cast<std::string*>(program);
     return std::memcpy(bytes, source.c_str(), source.size() + 1), 0;
   }
-  static int destroy(void** program) { return stand_in::destroy<std::string>(*program); }
+  static int destroy(void** program) { return forget(*program); }
 };
 
 struct Blas {
@@ -209,7 +215,7 @@ struct Blas {
   const VendorConstants& k;
 
   static int create(void** handle) { return stand_in::create(handle, 0); }
-  static int destroy(void* handle) { return stand_in::destroy<int>(handle); }
+  static int destroy(void* handle) { return forget(handle); }
   static int set_stream(void* /*handle*/, void* stream) { return stream == nullptr ? kInvalid : 0; }
   static const char* describe(int /*status*/) { return "as it was told to"; }
 
