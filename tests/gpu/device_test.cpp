@@ -73,6 +73,19 @@ TEST_P(OnDevice, BranchesWithBarriersInTheirArmsHaveTheInterpretersBits) {
   EXPECT_EQ(difference_on(device, program), "");
 }
 
+TEST_P(OnDevice, AWhileLoopInsideAKernelHasTheInterpretersBits) {
+  SKIP_UNLESS(is_exact);
+  const ir::Tensors inputs{tensor({f32, {9}}, {1, 2, 3, 4, 5, 6, 7, 8, 9}), tensor({i32, {}}, {3})};
+  const auto has_fuel = [](const ir::Values& s) { return ir::less(0, s[1]); };
+  const auto grow = [](const ir::Values& s) { return ir::Values{s[0] * 1.5, s[1] - 1}; };
+  const GraphFunction function = [&](const ir::Values& x) {
+    return scan(2, {x[1]}, {x[0]}, {}, [&](const ir::Values& s) {
+      return ir::Values{while_loop({}, {s[1], s[0]}, has_fuel, grow)[0] + s[1]};
+    });
+  };
+  EXPECT_EQ(difference_on(device, {test::trace(types_of(inputs), function), inputs}), "");
+}
+
 TEST_P(OnDevice, RandomProgramsHaveTheInterpretersBits) {
   SKIP_UNLESS(is_exact);
   const auto suits = [&](const RandomProgram& program) { return has_f64 || !computes_in_f64(program); };
