@@ -31,7 +31,7 @@ Tensor make_tensor(const Type& type, const std::function<Scalar(int64_t)>& eleme
 }
 
 Tensor tensor(const Type& type, const std::vector<double>& values) {
-  ensure(std::ssize(values) == type.size(), "a tensor needs one value for each element");
+  ensure(std::ssize(values) == type.size() * (is_complex(type.dtype) ? 2 : 1), "each position needs one value");
   return make_tensor(type, [&](int64_t i) { return Scalar::from_double(type.dtype, values[i]); });
 }
 

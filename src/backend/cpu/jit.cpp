@@ -12,6 +12,7 @@
 #include <future>
 #include <mutex>
 
+#include "backend/cpu/pairing.h"
 #include "base/check.h"
 #include "base/float_mode.h"
 #include "base/memory.h"
@@ -20,13 +21,9 @@ namespace cotan::cpu {
 namespace {
 
 /// The planner has done the rest: all that remains is to turn small buffers into registers and to tidy the branches.
-/// Pairing scalar instructions helps a loop of divisions, but can double the time that a large program takes to
-/// compile.
-const char* passes_for(const std::string& llvm_ir) {
-  constexpr std::size_t kSmallProgram = 200'000;
-  return llvm_ir.size() <= kSmallProgram ? "function(sroa,early-cse,simplifycfg,slp-vectorizer)"
-                                         : "function(sroa,early-cse,simplifycfg)";
-}
+constexpr const char* kPasses = "function(sroa,early-cse,simplifycfg)";
+/// Pairing scalar instructions can double the time that a longer text takes to compile.
+constexpr std::size_t kLongestPaired = 200'000;
 
 /// More than LLVM takes for this much text. Code has taken from 13 to 130 times its length.
 std::size_t memory_for(std::size_t code_bytes, std::size_t data_bytes = 0) {
@@ -83,19 +80,11 @@ struct Share {
   std::size_t count = 1;
 };
 
-std::size_t instructions_in(LLVMValueRef function) {
-  std::size_t count = 0;
-  for (auto* block = LLVMGetFirstBasicBlock(function); block != nullptr; block = LLVMGetNextBasicBlock(block)) {
-    for (auto* next = LLVMGetFirstInstruction(block); next != nullptr; next = LLVMGetNextInstruction(next)) ++count;
-  }
-  return count;
-}
-
 /// Deals the functions out, the longest first, and leaves only declarations of those that go to other shares.
 void keep_share(LLVMModuleRef module, Share share, LLVMPassBuilderOptionsRef options) {
   std::vector<std::pair<std::size_t, LLVMValueRef>> functions;
   for (auto* next = LLVMGetFirstFunction(module); next != nullptr; next = LLVMGetNextFunction(next)) {
-    if (LLVMIsDeclaration(next) == 0) functions.emplace_back(instructions_in(next), next);
+    if (LLVMIsDeclaration(next) == 0) functions.emplace_back(instructions_of(next).size(), next);
   }
   std::ranges::stable_sort(functions, std::ranges::greater(), [](const auto& entry) { return entry.first; });
   std::vector<std::size_t> dealt(share.count);
@@ -122,7 +111,11 @@ std::string generate(const std::string& llvm_ir, const Machine& machine, LLVMCod
   const Owned<LLVMOpaquePassBuilderOptions> options(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
   if (share.count > 1) keep_share(parsed, share, options.get());
   check(LLVMVerifyModule(parsed, LLVMReturnStatusAction, &message), message);
-  check(LLVMRunPasses(parsed, passes_for(llvm_ir), target_machine.get(), options.get()));
+  const auto run = [&](const char* passes) {
+    check(LLVMRunPasses(parsed, passes, target_machine.get(), options.get()));
+  };
+  run(kPasses);
+  if (llvm_ir.size() <= kLongestPaired) pair_scalar_loops(parsed, run);
   LLVMMemoryBufferRef code = nullptr;
   check(LLVMTargetMachineEmitToMemoryBuffer(target_machine.get(), parsed, type, &message, &code), message);
   const Owned<LLVMOpaqueMemoryBuffer> owned(code, LLVMDisposeMemoryBuffer);
@@ -153,8 +146,8 @@ LoadedCode load(const std::string& llvm_ir, const Machine& machine, const backen
   const std::size_t count = std::clamp<std::size_t>(llvm_ir.size() / kSmallestShare, 1,
                                                     std::min<std::size_t>(machine.target.threads, kMostShares));
   const auto make = [&](std::size_t number) {
-    return cache.find_or_make({llvm_ir, machine.triple, machine.cpu, machine.features, passes_for(llvm_ir),
-                               llvm_version(), fmt::format("{} of {}", number, count)},
+    return cache.find_or_make({llvm_ir, machine.triple, machine.cpu, machine.features, kPasses, llvm_version(),
+                               fmt::format("{} of {}", number, count)},
                               [&] {
                                 require_room_for(memory_for(llvm_ir.size()));
                                 return generate(llvm_ir, machine, LLVMObjectFile, {number, count});
