@@ -19,7 +19,7 @@ double random_real(Random& random, double low, double high);
 
 /// Row-major, with `element(position)` at each position. A complex element takes two positions, here and in `doubles`.
 Tensor make_tensor(const Type& type, const std::function<Scalar(int64_t)>& element);
-/// The values, in row-major order, converted to the element type.
+/// The values, in row-major order, converted to the element type. A complex element takes two.
 Tensor tensor(const Type& type, const std::vector<double>& values);
 /// The elements in row-major order.
 std::vector<double> doubles(const Tensor& x);

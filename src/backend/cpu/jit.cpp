@@ -22,8 +22,6 @@ namespace {
 
 /// The planner has done the rest: all that remains is to turn small buffers into registers and to tidy the branches.
 constexpr const char* kPasses = "function(sroa,early-cse,simplifycfg)";
-/// Pairing scalar instructions can double the time that a longer text takes to compile.
-constexpr std::size_t kLongestPaired = 200'000;
 
 /// More than LLVM takes for this much text. Code has taken from 13 to 130 times its length.
 std::size_t memory_for(std::size_t code_bytes, std::size_t data_bytes = 0) {
@@ -137,7 +135,8 @@ std::string take_message(char* message) {
   return message == nullptr ? "" : message;
 }
 
-/// The text is all that Cotan has decided, so the key needs no version of Cotan, and cannot miss an option.
+/// The text and the passes are all that Cotan has decided, so the key needs no version of Cotan, and cannot miss an
+/// option.
 LoadedCode load(const std::string& llvm_ir, const Machine& machine, const backend::DiskCache& cache) {
   require_room_for(memory_for(0));
   initialize_targets();
@@ -146,8 +145,8 @@ LoadedCode load(const std::string& llvm_ir, const Machine& machine, const backen
   const std::size_t count = std::clamp<std::size_t>(llvm_ir.size() / kSmallestShare, 1,
                                                     std::min<std::size_t>(machine.target.threads, kMostShares));
   const auto make = [&](std::size_t number) {
-    return cache.find_or_make({llvm_ir, machine.triple, machine.cpu, machine.features, kPasses, llvm_version(),
-                               fmt::format("{} of {}", number, count)},
+    return cache.find_or_make({llvm_ir, machine.triple, machine.cpu, machine.features, kPasses, kPairingRevision,
+                               llvm_version(), fmt::format("{} of {}", number, count)},
                               [&] {
                                 require_room_for(memory_for(llvm_ir.size()));
                                 return generate(llvm_ir, machine, LLVMObjectFile, {number, count});

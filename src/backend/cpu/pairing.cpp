@@ -1,6 +1,7 @@
-// Left to itself in LLVM 19, the pass gives wrong results in two ways. It narrows integers, and loses a sign extension
-// on the way to a float. And it shuffles vectors that it loaded, which the x86 backend then loads again, after a store
-// has changed them. So it gets no conversion of an integer, and only volatile loads, which nothing merges or repeats.
+// Left to itself, LLVM 19's slp-vectorizer gives wrong results in two ways. It narrows integers, and loses a sign
+// extension on the way to a float. And it shuffles vectors that it loaded, which the x86 backend then loads again,
+// after a store has changed them. So it gets no conversion of an integer but a bool's, and only volatile loads, which
+// nothing merges or repeats.
 #include "backend/cpu/pairing.h"
 
 #include <llvm-c/Core.h>
@@ -21,7 +22,7 @@ bool carries_a_float(LLVMValueRef instruction) {
   return LLVMIsAPHINode(instruction) != nullptr && (kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind);
 }
 
-/// A bool that is widened to be stored has no bits to lose.
+/// Widening a bool with zeros does not count, since it has no sign to lose.
 bool converts_an_integer(LLVMValueRef instruction) {
   if (LLVMIsACastInst(instruction) == nullptr) return false;
   LLVMValueRef source = LLVMGetOperand(instruction, 0);
@@ -29,7 +30,7 @@ bool converts_an_integer(LLVMValueRef instruction) {
   return LLVMIsAZExtInst(instruction) == nullptr || LLVMGetIntTypeWidth(LLVMTypeOf(source)) > 1;
 }
 
-bool is_scalar_recurrence(const Instructions& instructions) {
+bool may_be_paired(const Instructions& instructions) {
   const auto is_unfit = [](LLVMValueRef i) { return kind_of(i) == LLVMVectorTypeKind || converts_an_integer(i); };
   return std::ranges::any_of(instructions, carries_a_float) && std::ranges::none_of(instructions, is_unfit);
 }
@@ -50,7 +51,7 @@ void pair_scalar_loops(LLVMModuleRef module, const std::function<void(const char
   bool has_work = false;
   for (auto* function = LLVMGetFirstFunction(module); function != nullptr; function = LLVMGetNextFunction(function)) {
     const Instructions instructions = instructions_of(function);
-    if (!is_scalar_recurrence(instructions)) {
+    if (!may_be_paired(instructions)) {
       others.push_back(function);
       continue;
     }
