@@ -92,6 +92,18 @@ TEST(SameBits, HoldWhenOutputsOverwriteInputs) {
   EXPECT_GT(donated, 100);
 }
 
+TEST(SameBits, HoldForAShortRowThatIsRepeated) {
+  Random random(first_seed());
+  for (const auto& [rows, length] : {std::pair{15, 4}, {9, 4}, {23, 3}}) {
+    const ir::Tensors inputs{random_tensor(random, {f64, {length}}, false)};
+    const Shape shape{rows, length};
+    const ir::Graph graph =
+        trace(types_of(inputs), [&](const ir::Values& x) { return ir::Values{ir::broadcast(x[0], shape, {1})}; });
+    for (const auto& [name, machine] : machines())
+      ASSERT_EQ(first_difference(interpret(graph, inputs), run_compiled(graph, inputs, machine)), "") << name;
+  }
+}
+
 TEST(SameBits, HoldBetweenARowAloneAndTheSameRowInABatch) {
   for (uint64_t seed = first_seed(); seed < first_seed() + 80; ++seed) {
     SCOPED_TRACE(seed);

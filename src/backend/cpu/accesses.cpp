@@ -153,35 +153,39 @@ Register Function::compute_guarded_load(Expr load) {
   })[0];
 }
 
-void Function::write_stores(const Neighbours& targets, const std::unordered_map<Expr, Register>& values, bool streams) {
-  const auto values_of = [&](const Exprs& run) {
-    std::vector<Register> columns;
-    for (const Expr target : run) columns.push_back(values.at(target));
-    return columns;
-  };
+void Function::write_stores(const Neighbours& targets, const std::unordered_map<Expr, Expr>& values, bool streams) {
+  const auto column = [&](Expr target) { return value_of(values.at(target), target->width); };
+  const auto values_of = [&](const Exprs& run) { return mapped(run, column); };
   const Expr first = targets.begin()->second;
   const int width = first->width;
   if (width == 1) {
     for (const auto& [offset, target] : targets)
-      write_store(writer_, values.at(target), address_of(target->buffer(), target->operands[0]));
+      write_store(writer_, column(target), address_of(target->buffer(), target->operands[0]));
     return;
   }
   const std::optional<int64_t> stride = lane_stride(first->operands[0]);
   const std::vector<Exprs> whole = runs_of(targets, static_cast<int>(targets.size()));
   if (streams && module_.buffer_of(first).streams && whole.size() == 1 && stride == std::ssize(targets) &&
-      can_stream(values.at(first))) {
+      can_stream(column(first))) {
     write_streaming_store(writer_, values_of(whole[0]), lane_addresses(first)(0));
     has_streamed_ = true;
   } else if (stride == 2 && whole.size() == 1 && targets.size() == 2) {
     write_pairs_store(writer_, values_of(whole[0]), lane_addresses(first)(0));
   } else if (stride == 1) {
     for (const auto& [offset, target] : targets) {
-      const Register value = writer_.slice(values.at(target), 0, moved_width(target));
+      const Register value = writer_.slice(column(target), 0, moved_width(target));
       write_store(writer_, value, lane_addresses(target)(0));
     }
   } else {
     for (const Exprs& run : runs_of(targets, longest_run(writer_, first->dtype, width))) {
-      write_run_store(writer_, values_of(run), lane_addresses(run[0]));
+      const LaneAddress address = lane_addresses(run[0]);
+      if (std::ranges::any_of(run, [&](Expr target) { return values.at(target)->width > 1; })) {
+        write_run_store(writer_, values_of(run), address);
+        continue;
+      }
+      // Every lane gets the same row. Transposing splats to find it is a waste, on which LLVM 19 can crash.
+      const Register row = writer_.concatenate(mapped(run, [&](Expr target) { return value_of(values.at(target)); }));
+      for (int lane = 0; lane < width; ++lane) write_store(writer_, row, address(lane));
     }
   }
 }

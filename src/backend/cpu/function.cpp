@@ -211,8 +211,8 @@ void Function::write_assignment(const Step& step) {
                  {{"ptr", address_of(place->buffer(), place->operands[0])}, {"i32", "0"}, {"i32", "3"}, {"i32", "1"}});
   }
   for (const Expr foothold : kernel::footholds_of(step)) value_of(foothold);
-  std::unordered_map<Expr, Register> values;
-  for (const auto& [target, value] : step.stores) values[target] = value_of(value, target->width);
+  std::unordered_map<Expr, Expr> values;
+  for (const auto& [target, value] : step.stores) value_of(values[target] = value, target->width);
   for (const Expr target : targets) {
     for (const Expr load : kernel::loads_of(target->operands)) value_of(load);
   }

@@ -111,7 +111,8 @@ class Function {
   LaneAddress lane_addresses(Expr access);
   Register compute_load(Expr load);
   Register compute_guarded_load(Expr load);
-  void write_stores(const Neighbours& targets, const std::unordered_map<Expr, Register>& values, bool streams);
+  /// `values` holds what goes to each target, and all of it has been computed.
+  void write_stores(const Neighbours& targets, const std::unordered_map<Expr, Expr>& values, bool streams);
 
   Output& output_;
   std::vector<int64_t>* places_;
