@@ -90,12 +90,6 @@ typedef float f32;
 #define as_u32 as_uint
 #define as_u64 as_ulong
 #define as_f32 as_float
-// PoCL 3 recurses without end if the barrier before a loop is merged with the one that ends its body.
-#if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ >= 13
-#define UNMERGED __attribute__((nomerge))
-#else
-#define UNMERGED
-#endif
 )",
           .doubles = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double f64;\n#define as_f64 as_double\n",
           .kernel = "__kernel __attribute__((reqd_work_group_size({threads}, 1, 1))) void {name}({parameters})",
@@ -108,7 +102,7 @@ typedef float f32;
           .shared = "__local uint4 words[{}]; __local u8* const shared = (__local u8*)words;",
           .block_id = "get_group_id(0)",
           .thread_id = "get_local_id(0)",
-          .barrier = "UNMERGED barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
+          .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
           .hoists_barriers = true,
           .bitcast = "as_{0}({1})",
           .math = "{0}"};

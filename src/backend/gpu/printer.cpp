@@ -198,6 +198,19 @@ class Printer {
     print(step.last, guard);
   }
 
+  /// To hoist its barriers, the loop makes one more pass, which does nothing else.
+  void print_repeat(const Step& step, const std::string& guard) {
+    line("for (;;) {{");
+    ++depth_;
+    const std::string goes_on = define(boolean, under(guard) + value_of(step.condition));
+    const bool hoists = dialect_.hoists_barriers && has_barrier(step);
+    if (hoists) print(step.body, goes_on);
+    line("if (!{}) break;", goes_on);
+    if (!hoists) print(step.body);
+    --depth_;
+    line("}}");
+  }
+
   void print_branch(const Step& step, const std::string& guard) {
     const std::string condition = value_of(step.condition);
     if (dialect_.hoists_barriers && has_barrier(step)) {
@@ -236,14 +249,7 @@ class Printer {
         case Action::multiply: print_multiply(step); break;
         case Action::barrier: line("{}", dialect_.barrier); break;
         case Action::loop: print_loop(step, guard); break;
-        case Action::repeat:
-          line("for (;;) {{");
-          ++depth_;
-          line("if (!({}{})) break;", under(guard), value_of(step.condition));
-          print(step.body);
-          --depth_;
-          line("}}");
-          break;
+        case Action::repeat: print_repeat(step, guard); break;
         case Action::branch: print_branch(step, guard); break;
         case Action::call:
         case Action::function:
