@@ -157,7 +157,7 @@ def test_the_checks_for_a_gpus_owner_pass_on_the_stand_in(backend, libraries, mo
     assert "No BLAS" not in report
 
 
-@pytest.mark.parametrize(("lacks", "skipped"), [("CL_DEVICE_DOUBLE_FP_CONFIG", 2), ("CL_DEVICE_SINGLE_FP_CONFIG", 6)])
+@pytest.mark.parametrize(("lacks", "skipped"), [("CL_DEVICE_DOUBLE_FP_CONFIG", 2), ("CL_DEVICE_SINGLE_FP_CONFIG", 7)])
 def test_the_checks_for_a_gpus_owner_run_what_a_poorer_device_can(lacks, skipped, monkeypatch):
     # The real loader, under another name, behind one that denies a feature.
     loader = Path(output_of("gcc", "-print-file-name=libOpenCL.so.1").strip()).read_bytes()
