@@ -60,7 +60,7 @@ TEST(Pairing, KeepsTheSignExtensionBeforeAnUnsignedIntegerBecomesAFloat) {
 }
 
 TEST(Pairing, ReadsADonatedInputBeforeItIsOverwritten) {
-  Random random(1);
+  Random random(1);  // NOLINT(bugprone-random-generator-seed): a run must repeat.
   const Tensor z = random_tensor(random, {c64, {2, 3, 1}}, false);
   const Tensor fill = random_tensor(random, {c64, {}}, false);
   for (const bool has_loop : {false, true}) {
