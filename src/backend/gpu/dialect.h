@@ -28,7 +28,8 @@ struct Dialect {
   std::string_view thread_id;
   std::string_view barrier;
   /// Whether barriers are kept from depending on the condition of a branch or a while loop. That is legal, but PoCL 3
-  /// compiles the first into stray writes, and can crash on the second.
+  /// compiles the first into stray writes, and can crash on the second. A counted loop inside either is skipped whole,
+  /// with its barriers.
   bool hoists_barriers = false;
   /// The u32 {0} of the thread that is {1} later in the wave. Empty, like those below, if there is no such thing.
   std::string_view shuffle;
